@@ -1,0 +1,30 @@
+"""Find the few columns that drive an outcome, from its ranks."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Loaded on first use: every pipeline stage is a new process, and none of them needs scikit-learn.
+_HOMES = {
+    "SparseIndex": "sparse_index",
+    "RankOLS": "rank",
+    "RankL1": "rank",
+    "l1_path": "rank",
+    "BestSubset": "best_subset",
+    "SIR": "rivals",
+    "MAVE": "rivals",
+    "SparseMAVE": "rivals",
+    "SeparatedCV": "rivals",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rankdex' has no attribute {name!r}")
+    return getattr(import_module(f"rankdex.estimators.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

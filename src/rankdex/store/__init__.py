@@ -1,0 +1,1 @@
+"""What a workspace keeps: data versions, run records and published reports."""
