@@ -1,0 +1,1 @@
+"""Other published estimators of a single index, for comparison."""

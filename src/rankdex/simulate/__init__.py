@@ -1,0 +1,1 @@
+"""Simulated tables: designs, models and how a fitted direction is scored."""

@@ -1,0 +1,1 @@
+"""The simulation studies: their settings, their graphs of steps and their reports."""
