@@ -1,0 +1,99 @@
+"""Which code and libraries a stage uses, found by following its imports."""
+
+import ast
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from rankdex.store.files import sha256
+
+PACKAGE = Path(__file__).parent.parent
+# A wheel holds the workflow inside the package; a checkout has it at the top.
+WORKFLOW_ROOT = PACKAGE / "_pipeline" if (PACKAGE / "_pipeline").is_dir() else PACKAGE.parent.parent
+
+_DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
+
+
+@dataclass(frozen=True)
+class Code:
+    files: dict[str, str]  # hashes, under names that are the same on every machine
+    libraries: dict[str, str]  # versions
+
+
+@cache
+def code_of(*entries: Path) -> Code:
+    """The files that `entries` reach, and the libraries that those import.
+
+    A module reaches the rankdex modules and neighbouring files that it imports, and the data files and folders
+    beside it whose names it holds as strings, such as "templates".
+    """
+    files: dict[Path, str] = {}
+    libraries: set[str] = set()
+    waiting = list(entries)
+    while waiting:
+        path = waiting.pop()
+        if path not in files:
+            files[path], reached, imported = _scan(path)
+            waiting += reached
+            libraries |= imported
+    # Users' files in different folders may share a name, so a name holds every hash that goes by it.
+    named: dict[str, str] = {}
+    for name, digest in sorted((_portable_name(path), digest) for path, digest in files.items()):
+        named[name] = named.get(name, "") + digest
+    return Code(named, library_versions(libraries))
+
+
+def library_versions(modules: set[str]) -> dict[str, str]:
+    return {name: version for name in sorted(modules) if (version := _version(name))}
+
+
+def module_file(name: str, beside: Path | None = None) -> Path | None:
+    """The source of a rankdex module, or of a user's module in the folder `beside`, without importing it."""
+    root = PACKAGE.parent if name.partition(".")[0] == "rankdex" else beside
+    if root is None:
+        return None
+    stem = root.joinpath(*name.split("."))
+    return next((path for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.is_file()), None)
+
+
+@cache
+def _scan(path: Path) -> tuple[str, list[Path], set[str]]:
+    if path.suffix != ".py":
+        return sha256(path), [], set()
+    nodes = list(ast.walk(ast.parse(path.read_bytes(), path)))
+    beside = None if path.is_relative_to(PACKAGE) or path.parent == WORKFLOW_ROOT / "scripts" else path.parent
+    modules = {name: module_file(name, beside) for node in nodes for name in _imported(node)}
+    reached = [file for file in modules.values() if file]
+    texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    for neighbour in path.parent.iterdir():
+        if neighbour.name in texts and neighbour.suffix != ".py" and not (neighbour / "__init__.py").exists():
+            # Beside a user's file lie the workspace's own folders, which change with every run.
+            inside = [] if beside else neighbour.rglob("[!.]*")
+            reached += [file for file in (neighbour, *inside) if file.is_file()]
+    outside = {name.partition(".")[0] for name, file in modules.items() if not file}
+    return sha256(path), reached, outside - sys.stdlib_module_names - {"rankdex"}
+
+
+def _imported(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom) and node.module:
+        yield node.module
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@cache
+def _version(module: str) -> str | None:
+    with suppress(metadata.PackageNotFoundError):
+        return metadata.version(_DISTRIBUTIONS.get(module, module))
+    return None
+
+
+def _portable_name(path: Path) -> str:
+    if path.is_relative_to(WORKFLOW_ROOT / "scripts"):
+        return path.relative_to(WORKFLOW_ROOT).as_posix()
+    return path.relative_to(PACKAGE.parent).as_posix() if path.is_relative_to(PACKAGE) else path.name

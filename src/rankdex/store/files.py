@@ -1,0 +1,66 @@
+"""Writes that happen whole or not at all, and the hashes that show a file is still whole."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PARTIAL_PREFIX = ".rankdex-partial-"
+
+
+@contextmanager
+def scratch_beside(target: Path) -> Iterator[Path]:
+    """An unused path on the target's file system, removed afterwards unless it was renamed."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    path = target.with_name(PARTIAL_PREFIX + os.urandom(8).hex())
+    try:
+        yield path
+    finally:
+        remove(path)
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A path to write a file to. It becomes `target` only if the block ends without an error."""
+    with scratch_beside(target) as path:
+        yield path
+        commit(path, target)
+
+
+def commit(path: Path, target: Path) -> None:
+    """Rename a finished file into place, once its bytes are on the disk."""
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+    path.replace(target)
+
+
+def write_text(target: Path, text: str, read_only: bool = False) -> None:
+    with replacing(target) as path:
+        path.write_text(text, encoding="utf-8")
+        if read_only:
+            protect(path)
+
+
+def protect(path: Path) -> None:
+    path.chmod(path.stat().st_mode & 0o444)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def visible_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*"))
+
+
+def sha256(path: Path) -> str:
+    """The SHA-256 of a file's bytes, or of the names and hashes of a folder's visible files."""
+    if path.is_dir():
+        return hashlib.sha256(repr([(file.name, sha256(file)) for file in visible_files(path)]).encode()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
