@@ -1,0 +1,19 @@
+"""The largest table that rankdex takes on."""
+
+from rankdex.core.errors import InputError
+
+MOST_ROWS = 20_000_000
+MOST_COLUMNS = 200_000
+MOST_CELLS = 1_000_000_000  # 8 GB as a matrix
+MOST_UNPACKED_BYTES = 2 << 30  # of a gzip file or a workbook
+MOST_LEVELS = 100  # of one factor; rarer ones are pooled
+
+
+def check_size(rows: int, columns: int, what: str = "The table") -> None:
+    for count, limit, noun in (
+        (rows, MOST_ROWS, "rows"),
+        (columns, MOST_COLUMNS, "columns"),
+        (rows * columns, MOST_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(f"{what} has more than {limit:,} {noun}, which is the limit. Use a part of it.")
