@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -49,7 +49,7 @@ def validate(model: type[Model], values: Any) -> Model:
 
 
 def assign(model: type[Settings], values: Mapping[str, Any], assignments: list[str]) -> dict[str, Any]:
-    """A copy of nested `values` with each `dotted.key=value` applied. A value in brackets is a YAML list or map."""
+    """A copy of nested `values` with each `dotted.key=value` applied."""
     result = dict(values)
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
@@ -58,12 +58,21 @@ def assign(model: type[Settings], values: Mapping[str, Any], assignments: list[s
         *sections, last = path = key.strip().split(".")
         if path[0] not in _fields(model):
             raise InputError(f"Unknown setting {key!r}.{_nearest_key(model, tuple(path))}")
-        place = result
+        place, kind = result, model
         for section in sections:
             place[section] = dict(place[section]) if isinstance(place.get(section), dict) else {}
-            place = place[section]
-        place[last] = parse_yaml(text, f"The value of {key}") if text.startswith(("[", "{")) else text
+            place, kind = place[section], _fields(kind).get(section, Settings)
+        place[last] = _value(text, _fields(kind).get(last), key)
     return result
+
+
+def _value(text: str, kind: Any, key: str) -> Any:
+    """Text stays as typed, a list is `a,b` or `[a, b]`, and anything else is YAML."""
+    if kind in (str, str | None):
+        return text
+    if get_origin(kind) in (tuple, list) and not text.startswith("["):
+        return [item.strip() for item in text.split(",") if item.strip()]
+    return parse_yaml(text, f"The value of {key}") if text.startswith(("[", "{", "null")) else text
 
 
 def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

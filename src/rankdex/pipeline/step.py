@@ -10,9 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rankdex.pipeline.code import WORKFLOW_ROOT, code_of
-
-CACHE = Path("data/cache")
-LOGS = Path("data/logs")
+from rankdex.store.workspace import CACHE, LOGS
 
 
 @dataclass(frozen=True)
@@ -73,6 +71,10 @@ class Step:
     @property
     def log(self) -> Path:
         return LOGS / self.stage / f"{self.key}.log"
+
+    @property
+    def arguments_file(self) -> Path:
+        return self.log.with_suffix(".args")
 
     @property
     def upstream(self) -> list["Step"]:

@@ -1,0 +1,17 @@
+"""Run a method that is named as `package.module:function` or `file.py:function`, on each design in a file."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rankdex.pipeline.fits import fit_each
+from rankdex.pipeline.functions import load_function
+from rankdex.pipeline.stage import run_stage
+
+
+def main(design: Path, function: str, output: Path, options: dict[str, Any] | None = None) -> None:
+    fit_each(design, partial(load_function(function), **options or {}), output)
+
+
+if __name__ == "__main__":
+    run_stage(main)

@@ -1,0 +1,26 @@
+"""Turn a typed table into a design: the response, and a matrix in which each text column is a group of indicators."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rankdex.pipeline.stage import run_stage
+from rankdex.tables.design import write_designs
+from rankdex.tables.options import ColumnOptions
+from rankdex.tables.standardise import standardise
+from rankdex.tables.table import Table
+
+
+def main(
+    table: Path,
+    response: str,
+    output: Path,
+    drop: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    columns: dict[str, Any] | None = None,
+) -> None:
+    write_designs(output, [standardise(Table.load(table), str(response), drop, keep, ColumnOptions(**columns or {}))])
+
+
+if __name__ == "__main__":
+    run_stage(main)

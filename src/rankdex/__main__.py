@@ -1,0 +1,3 @@
+from rankdex.cli.main import main
+
+main()

@@ -1,0 +1,120 @@
+"""The commands that look after a workspace's past: `log`, `diff`, `checkout`, `verify` and `gc`."""
+
+import shlex
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from rankdex.cli.common import DEFAULT_WORKSPACE, ForceOption, JsonOption, OutputOption, WorkspaceOption, check_output
+from rankdex.cli.terminal import aligned, say, say_list
+from rankdex.core.errors import InputError
+from rankdex.store import upkeep, versions
+from rankdex.store.answers import compare_answers
+from rankdex.store.formats import document_text
+from rankdex.store.history import Entry, entries, resolve_version
+from rankdex.store.workspace import Workspace
+
+Name = Annotated[str, Argument(help="The analysis.")]
+Version = Annotated[str, Argument(help="A version, or its first characters.")]
+
+
+def log(name: Name, as_json: JsonOption = False, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
+    """List an analysis's versions and runs, newest first."""
+    history = entries(Workspace(workspace).existing(), name)
+    files = {entry["version"]: entry["file"] for entry in history if entry["kind"] == "version"}
+    analysed = {entry["version"] for entry in history if entry["kind"] == "run"}
+    shown = [
+        entry | {"file": files.get(entry["version"])}
+        for entry in history
+        if entry["kind"] == "run" or entry["version"] not in analysed
+    ]
+    if as_json:
+        return print(document_text(shown), end="")
+    elsewhere = "" if workspace == DEFAULT_WORKSPACE else f" --workspace {shlex.quote(str(workspace))}"
+    for entry in shown:
+        say(f"{entry['time']}  version {entry['version'][:12]}  {entry['file'] or ''}".rstrip())
+        if entry["kind"] == "run":
+            say(f"  selected  {', '.join(entry['selected']) or 'nothing'}")
+            say(f"  report    {workspace / entry['report'] / 'report.html'}")
+            say(f"  again     {entry['command']}{elsewhere}\n")
+        else:
+            say("  stored, but no run of it has finished\n")
+
+
+def diff(
+    name: Name,
+    old: Version,
+    new: Version,
+    id_column: Annotated[str | None, Option("--id", metavar="COL", help="Match rows by this column.")] = None,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Show what changed between two versions, in the data and in the answer."""
+    from rankdex.settings import validate
+    from rankdex.config import Options
+    from rankdex.tables.diff import describe, diff_tables
+    from rankdex.tables.read import read_table
+
+    place = Workspace(workspace).existing()
+    pair = [resolve_version(place, name, prefix) for prefix in (old, new)]
+    latest = {entry["version"]: entry for entry in reversed(entries(place, name)) if entry["kind"] == "run"}
+    before, after = (
+        read_table(
+            versions.stored_file(place, version),
+            validate(Options, latest[version]["settings"]).read if version in latest else None,
+        )
+        for version in pair
+    )
+    data = diff_tables(before, after, id_column)
+    answer = compare_answers(latest[pair[0]], latest[pair[1]]) if set(pair) <= set(latest) else None
+    if as_json:
+        return print(document_text({"old": pair[0], "new": pair[1], "data": data, "answer": answer}), end="")
+    say(f"{name}: {pair[0][:12]} to {pair[1][:12]}")
+    say_list("Data", describe(data))
+    say_list("Answer", _describe_answer(answer) if answer else ["One of the versions has no finished run."])
+
+
+def checkout(
+    name: Name,
+    version: Version,
+    output: OutputOption,
+    force: ForceOption = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Write a stored version to a file, byte for byte as it was given."""
+    place = Workspace(workspace).existing()
+    version = resolve_version(place, name, version)
+    check_output(output, force)
+    versions.check_out(place, version, output)
+    say(f"Wrote version {version[:12]} of {name} to {output}")
+
+
+def verify(workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
+    """Check every stored version, record and report against its hash."""
+    place = Workspace(workspace).existing()
+    if damage := list(upkeep.find_damage(place)):
+        advice = "Restore from a backup. A version is also mended by running rankdex on the original file."
+        raise InputError("\n".join([*damage, advice]))
+    say(f"Everything stored in {workspace} is intact.")
+
+
+def gc(workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
+    """Remove what can be rebuilt. Versions, records and reports stay."""
+    place = Workspace(workspace).existing()
+    with place.lock():
+        say(f"Freed {upkeep.collect_garbage(place) / 1e6:,.1f} MB of cached outputs and logs.")
+
+
+def _describe_answer(answer: Entry) -> list[str]:
+    lines = [f"{label}: {', '.join(answer[key])}" for key, label in _MOVES.items() if answer[key]]
+    lines = lines or ["The same columns are selected."]
+    lines += [f"The runs also differ in {key}: {_change(pair)}" for key, pair in answer["other_changes"].items()]
+    rows = [(term, f"{pair['old']:+.4g}", f"{pair['new']:+.4g}") for term, pair in answer["weights"].items()]
+    return lines + (aligned([("weight", "old", "new"), *rows]) if rows else ["No weight moved."])
+
+
+def _change(pair: dict[str, Any]) -> str:
+    return f"{pair['old']} to {pair['new']}"
+
+
+_MOVES = {"entered": "Newly selected", "left": "No longer selected"}

@@ -1,0 +1,134 @@
+"""`rankdex run` and `rankdex study`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from rankdex.cli.answer import show_answer
+from rankdex.cli.common import DEFAULT_WORKSPACE, SetOption, SheetOption, WorkspaceOption, shortcuts
+from rankdex.cli.launch import Launch
+from rankdex.cli.terminal import say, say_list
+from rankdex.cli.workspace_config import note_analysis
+from rankdex.config import Options, check_name, load_config, study_settings
+from rankdex.core.errors import InputError
+from rankdex.pipeline.plan import explain
+from rankdex.pipeline.run import Run, Target
+from rankdex.settings import assign, validate
+from rankdex.store.history import resolve_version
+from rankdex.store.versions import check_table
+from rankdex.store.workspace import Workspace
+
+Cores = Annotated[int | None, Option(min=1, metavar="N", help="Cores to use; all by default.")]
+Slurm = Annotated[bool, Option("--slurm", help="Send the jobs to a Slurm cluster.")]
+DryRun = Annotated[bool, Option("--dry-run", "-n", help="Say what would run and why, and change nothing.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Show Snakemake's own output.")]
+
+
+def run(
+    context: Context,
+    table: Annotated[str | None, Argument(help="A file, or NAME@VERSION. Without it: all of config.yaml.")] = None,
+    response: Annotated[str | None, Option(metavar="COL", help="The outcome to explain.")] = None,
+    name: Annotated[str | None, Option(help="The analysis's name; the file's stem by default.")] = None,
+    drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None,
+    keep: Annotated[list[str] | None, Option(metavar="COL", help="Force a column in. Repeatable.")] = None,
+    order: Annotated[str | None, Option(metavar="A,B,C", help="A response's words, lowest first.")] = None,
+    weights: Annotated[str | None, Option(metavar="COL", help="How many times each row counts.")] = None,
+    censored: Annotated[str | None, Option(metavar="COL", help="Yes where the true response is higher.")] = None,
+    fold_group: Annotated[str | None, Option(metavar="COL", help="Hold out such rows together.")] = None,
+    complete_cases: Annotated[bool, Option("--complete-cases", help="Leave out rows with gaps.")] = False,
+    sheet: SheetOption = None,
+    settings: SetOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    cores: Cores = None,
+    slurm: Slurm = False,
+    dry_run: DryRun = False,
+    verbose: Verbose = False,
+) -> None:
+    """Find the columns that drive a response, and write a report. Options after -- go to Snakemake."""
+    launch, place = Launch(cores, slurm, verbose, dry_run, context.obj), Workspace(workspace)
+    assignments = (settings or []) + shortcuts(
+        {
+            "read.sheet": sheet,
+            "columns.order": order,
+            "columns.weights": weights,
+            "columns.censored": censored,
+            "columns.fold_group": fold_group,
+            "columns.gaps": "complete" if complete_cases else None,
+        }
+    )
+    if table is None:
+        if response or name or drop or keep or assignments or not place.config.exists():
+            raise InputError("Name a table: rankdex run TABLE --response COL")
+        config, work = load_config(place.config), Run(place, launch.dry)
+        work.add_analyses(config)
+        return _complete(work, launch)
+
+    values = assign(Options, {"response": response, "drop": drop or [], "keep": keep or []}, assignments)
+    if values["response"] is None:
+        raise InputError("Name the outcome with --response COL.")
+    options = validate(Options, values)
+    stored_name, _, prefix = table.rpartition("@")
+    if stored_name and re.fullmatch("[0-9a-fA-F]+", prefix) and not Path(table).exists():
+        version, name = resolve_version(place.existing(), stored_name, prefix), _checked(name or stored_name)
+        work = Run(place, launch.dry)
+        work.add_version(name, version, options)
+    else:
+        check_table(Path(table))
+        name = _checked(name or Path(table.removesuffix(".gz")).stem.lstrip(".-"))
+        work = Run(place, launch.dry)
+        version = work.add_table(name, Path(table), options).record["version"]
+    for target in _finished(work, launch):
+        _present(work, target)
+        note_analysis(place, name, version, options)
+
+
+def study(
+    context: Context,
+    name: Annotated[str, Argument(metavar="paper|subsets|stress")],
+    settings: SetOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    cores: Cores = None,
+    slurm: Slurm = False,
+    dry_run: DryRun = False,
+    verbose: Verbose = False,
+) -> None:
+    """Run a simulation study. Options after -- go to Snakemake."""
+    launch, place = Launch(cores, slurm, verbose, dry_run, context.obj), Workspace(workspace)
+    chosen = study_settings(place.config, name, settings or [])
+    work = Run(place, launch.dry)
+    work.add_study(name, chosen)
+    _complete(work, launch)
+
+
+def _checked(name: str) -> str:
+    try:
+        return check_name(name)
+    except InputError as error:
+        raise InputError(f"An analysis cannot be called {name!r}: {error}. Choose a name with --name.") from None
+
+
+def _complete(work: Run, launch: Launch) -> None:
+    for target in _finished(work, launch):
+        _present(work, target)
+
+
+def _finished(work: Run, launch: Launch) -> Iterator[Target]:
+    launch.execute(work)
+    for target in work.targets:
+        if work.dry:
+            say_list(f"Dry run of {target.name}", explain(target.decisions, done=False))
+        elif (work.workspace.root / target.last.output).exists():
+            yield target
+        else:
+            say(f"Snakemake's options ended the run before the report of {target.name}.")
+
+
+def _present(work: Run, target: Target) -> None:
+    say_list("Stages", work.finish(target))
+    folder = work.workspace.reports / target.name
+    if target.record:
+        show_answer(folder)
+    say(f"\nReport: {folder / 'report.html'}")

@@ -1,0 +1,48 @@
+"""Functions named in a config, as `package.module:function` or `file.py:function`."""
+
+import runpy
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from rankdex.core.errors import InputError, suggestion
+from rankdex.pipeline.code import module_file
+
+
+def source_of(reference: str, workspace: Path) -> Path:
+    """The file that defines the function, for a step's key. A file's path is relative to the workspace."""
+    home, _ = _split(reference)
+    path = workspace / home if home.endswith(".py") else module_file(home) or _installed(home)
+    if path is None or not path.is_file():
+        raise InputError(f"Cannot find {home!r}, which the config names in {reference!r}.")
+    return path.absolute()
+
+
+def load_function(reference: str) -> Callable[..., Any]:
+    home, name = _split(reference)
+    if home.endswith(".py"):
+        sys.path.append(str(Path(home).absolute().parent))
+        members = runpy.run_path(home)
+    else:
+        members = vars(import_module(home))
+    if not callable(members.get(name)):
+        raise InputError(f"{home} has no function {name!r}.{suggestion(name, members)}")
+    return members[name]
+
+
+def _split(reference: str) -> tuple[str, str]:
+    home, _, name = reference.rpartition(":")
+    if not home or not name:
+        raise InputError(f"Name a function as file.py:function or package.module:function, not {reference!r}.")
+    return home, name
+
+
+def _installed(module: str) -> Path | None:
+    try:
+        spec = find_spec(module)
+    except ImportError:
+        return None
+    return Path(spec.origin) if spec and spec.origin else None

@@ -1,0 +1,77 @@
+"""Every table that was given, kept once and read-only under the SHA-256 of its bytes."""
+
+import os
+import shutil
+from pathlib import Path
+
+from rankdex.core.errors import InputError, suggestion
+from rankdex.store.files import commit, protect, replacing, scratch_beside, sha256
+from rankdex.store.workspace import STORE, Workspace
+
+VERSIONS = STORE / "versions"
+MOST_FILE_BYTES = 16 << 30
+
+
+def check_table(table: Path) -> None:
+    """Refuse a file that is not there, or too large to be worth reading through."""
+    if table.exists() and not table.is_file():
+        raise InputError(f"{table} is not a regular file.")
+    if not table.exists():
+        neighbours = (path.name for path in table.parent.glob("*"))
+        raise InputError(f"There is no file {table}.{suggestion(table.name, neighbours)}")
+    if table.stat().st_size > MOST_FILE_BYTES:
+        raise InputError(f"{table} is larger than {MOST_FILE_BYTES >> 30} GiB, which is the limit. Use a part of it.")
+
+
+def identify(table: Path) -> str:
+    """The version of a user's file."""
+    check_table(table)
+    before = _stamp(table)
+    version = sha256(table)
+    if _stamp(table) != before:
+        raise _changed(table)
+    return version
+
+
+def keep_version(workspace: Workspace, table: Path, version: str) -> None:
+    """Store the file that `identify` named `version`. This also mends a stored copy that was damaged."""
+    target = workspace.root / VERSIONS / version
+    if is_intact(target):
+        return
+    with scratch_beside(target) as copy:
+        shutil.copyfile(table, copy)
+        if sha256(copy) != version:
+            raise _changed(table)
+        protect(copy)
+        commit(copy, target)
+
+
+def is_intact(stored: Path) -> bool:
+    """Whether a file or folder that is named by its hash still has it."""
+    return stored.exists() and sha256(stored) == stored.name
+
+
+def stored_file(workspace: Workspace, version: str) -> Path:
+    """A stored version, checked against its hash."""
+    path = workspace.root / VERSIONS / version
+    if not is_intact(path):
+        raise InputError(
+            f"The stored version {version[:12]} is {'damaged' if path.exists() else 'missing'}. "
+            f"Run rankdex on the original file to store it again, or restore {path} from a backup."
+        )
+    return path
+
+
+def check_out(workspace: Workspace, version: str, target: Path) -> None:
+    stored = stored_file(workspace, version)
+    with replacing(target) as copy:
+        shutil.copyfile(stored, copy)
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    status = os.stat(path)
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _changed(table: Path) -> InputError:
+    return InputError(f"{table} changed while it was being read. Run again when it is complete.")
