@@ -6,8 +6,11 @@ from numpy.random import Generator
 from rankdex.core.problem import Floats
 
 
+NOISE_SD = 0.05
+
+
 def _noise(u: Floats, rng: Generator) -> Floats:
-    return rng.normal(0.0, 0.05, len(u))
+    return rng.normal(0.0, NOISE_SD, len(u))
 
 
 def tobit(u: Floats, rng: Generator) -> Floats:

@@ -1,0 +1,21 @@
+"""The studies by name. Every run loads this, so it imports no numerical library."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from rankdex.pipeline.step import Step
+from rankdex.settings import Settings
+from rankdex.studies.plan import plan_simulation
+from rankdex.studies.settings import Paper, Simulation, Stress
+
+
+class Studies(Settings):
+    paper: Paper = Field(default_factory=Paper)
+    stress: Stress = Field(default_factory=Stress)
+
+
+def plan_study(name: str, settings: Settings, workspace: Path) -> Step:
+    """The study's last step, whose output is the folder of its report."""
+    assert isinstance(settings, Simulation)
+    return plan_simulation(name, settings, workspace)
