@@ -1,4 +1,4 @@
-"""What all the estimators share: checked input on the way in, and `coef_`, `support_` and `transform` on the way out."""
+"""What the estimators share: checked input on the way in, and `coef_`, `support_` and `transform` on the way out."""
 
 from collections.abc import Iterable
 from numbers import Integral

@@ -5,7 +5,7 @@ import numpy as np
 from rankdex.core.moments import Moments
 from rankdex.core.problem import Floats, Mask
 
-SOLVER_ZERO = 1e-6  # an interior-point solver never reaches zero; entries below this share of the largest are zeroed
+SOLVER_ZERO = 1e-4  # an interior-point solver never reaches zero; entries below this share of the largest are zeroed
 
 
 def solve_with_cvxpy(moments: Moments, keep: Mask, rss: float) -> Floats:
