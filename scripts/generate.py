@@ -8,7 +8,15 @@ from rankdex.tables.design import write_designs
 
 
 def main(
-    model: Named, designs: list[Named], n: int, p: list[int], active: int, seed: int, first: int, count: int, output: Path
+    model: Named,
+    designs: list[Named],
+    n: int,
+    p: list[int],
+    active: int,
+    seed: int,
+    first: int,
+    count: int,
+    output: Path,
 ) -> None:
     write_designs(output, replications(model, designs, n, p, active, seed, range(first, first + count)))
 

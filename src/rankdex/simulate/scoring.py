@@ -16,7 +16,9 @@ def index_correlation(x: Floats, beta: Floats, coef: Floats) -> float:
 def selection_rates(beta: Floats, selected: Mask) -> dict[str, float]:
     """The shares of the true columns (`tpr`) and of the idle ones (`fpr`) that are selected, where there are any."""
     kinds = {"tpr": beta != 0, "fpr": beta == 0}
-    return {name: np.count_nonzero(selected & kind) / np.count_nonzero(kind) for name, kind in kinds.items() if kind.any()}
+    return {
+        name: np.count_nonzero(selected & kind) / np.count_nonzero(kind) for name, kind in kinds.items() if kind.any()
+    }
 
 
 def recovery(x: Floats, beta: Floats, coef: Floats) -> dict[str, float]:

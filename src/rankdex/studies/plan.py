@@ -23,7 +23,9 @@ def plan_simulation(name: str, study: Simulation, workspace: Path) -> Step:
     methods = study.chosen(study.methods)
     batches = [batch for model in study.chosen(study.models) for batch in _generate(study, model, workspace)]
     fits = [_fit(batch, label, method, workspace) for batch in batches for label, method in methods.items()]
-    tables = sum(batch.settings["count"] * len(batch.settings["designs"]) * len(batch.settings["p"]) for batch in batches)
+    tables = sum(
+        batch.settings["count"] * len(batch.settings["designs"]) * len(batch.settings["p"]) for batch in batches
+    )
     tally = Step(
         "tally",
         {"designs": batches, "fits": fits},

@@ -19,7 +19,11 @@ def bound(seed: int, number: int) -> Iterator[tuple[str, float, dict[str, float]
     """‖β_n − β_0‖ and τ as C varies. Orthonormal columns meet the isometry condition exactly."""
     for p in (20, 40, 60):
         sample = draw(orthonormal, exp_inner, ROWS, p, generator(seed, f"bound/{p}", number))
-        problem, target, scores = Problem.of(sample.x, sample.y), rank_slope(sample.beta, 1 / ROWS), rank_scores(sample.y)
+        problem, target, scores = (
+            Problem.of(sample.x, sample.y),
+            rank_slope(sample.beta, 1 / ROWS),
+            rank_scores(sample.y),
+        )
         least = np.linalg.norm(scores - sample.x @ (sample.x.T @ scores))
         for c in (1, 1.1, 1.2, 1.4, 1.6, 1.8, 2, 2.5, 3, 3.5, 4):
             error = np.linalg.norm(np.sqrt(ROWS) * rank_l1(problem, c).details["standardized_coef"] - target)

@@ -1,0 +1,50 @@
+"""The order of the `paper` study's page."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from rankdex.studies.page import Block, Heading, Points, Table
+from rankdex.studies.paper.claims import claim_blocks
+from rankdex.studies.paper.findings import findings
+from rankdex.studies.paper.published import DESIGN, EQUATIONS
+from rankdex.studies.paper.tables import stem_plots, tables
+from rankdex.studies.results import Results, failure_blocks
+
+TITLE = "The paper study: Zhu and Zhu (2010), run again"
+
+
+def paper_page(results: Results, claims: Iterable[dict[str, Any]]) -> list[Block]:
+    blocks: list[Block] = [
+        "The simulations of “Stable direction recovery in single-index models with a diverging number of predictors” "
+        f"(Science China Mathematics 53, doi 10.1007/s11425-010-0028-4), with {results.replications:,} replications of "
+        f"each setting from seed {results.seed}. The paper used 1,000. Every figure is also in metrics.csv.",
+        Heading("What reproduces"),
+        Points(list(findings(results))),
+        Heading("Models"),
+        _models(results),
+        *stem_plots(results),
+    ]
+    for design in results.designs:
+        blocks.append(Heading(f"Tables: {design} design"))
+        blocks.append(
+            "A cell is the mean ± its Monte Carlo error, with the sd over replications in brackets and the published "
+            "value below. Rates count exact zeros; those marked cut-off also drop the small weights of the solution for "
+            "unit-length columns."
+            + (" ✗ marks a cell that misses a tolerance or target stated above." if design == DESIGN else "")
+        )
+        blocks += tables(results, design)
+    return [*blocks, *claim_blocks(claims), *failure_blocks(results)]
+
+
+def _models(results: Results) -> Table:
+    about = {setting.model: each for setting, each in results.settings.items()}
+    rows = [
+        [model, each["formula"], str(EQUATIONS.get(model, "")), str(each["n"])]
+        + [", ".join(map(str, sorted({setting.p for setting in results.settings if setting.model == model})))]
+        for model, each in about.items()
+    ]
+    caption = (
+        "The index is u = βᵀx. In the paper's models β has five entries of ±1 at random places, and ε has sd 0.05. "
+        "rank_ols is the paper's βn0, and rank_l1 its βn."
+    )
+    return Table(caption, ["model", "y", "equation", "n", "p"], rows, labels=2)

@@ -1,0 +1,120 @@
+"""The page of the `stress` study: SparseIndex on hard links and noises, beside its targets."""
+
+from typing import NamedTuple
+
+from rankdex.studies.page import Block, Cell, Heading, Plot, Points, Table
+from rankdex.studies.plots import COLOURS, logarithmic, panel, svg
+from rankdex.studies.results import Results, Setting, failure_blocks, judged, short, verdict
+
+TITLE = "The stress study: SparseIndex on hard links and noises"
+METHOD = "sparse_index"
+EMPTY_UNDER_NULL = 0.95
+
+
+class Yardstick(NamedTuple):
+    peer: float
+    limit: float
+    target: float
+
+
+# Mean errors by model, n and p. The peers and limits were measured once, on up to 150 replications.
+YARDSTICKS = {
+    ("linear", 200, 100): Yardstick(0.0029, 0.0027, 0.0032),
+    ("skewed", 200, 100): Yardstick(0.0034, 0.0027, 0.0032),
+    ("cauchy", 200, 100): Yardstick(0.0068, 0.0009, 0.0020),
+    ("outliers", 200, 100): Yardstick(0.0094, 0.0005, 0.0010),
+    ("censored", 200, 100): Yardstick(0.0042, 0.0014, 0.0020),
+    ("ordinal", 200, 100): Yardstick(0.0028, 0.0019, 0.0024),
+    ("binary", 200, 100): Yardstick(0.0097, 0.0050, 0.0070),
+    ("wide", 200, 2000): Yardstick(0.0014, 0.0009, 0.0012),
+    ("square", 400, 50): Yardstick(0.94, 0.0001, 0.0010),
+    ("sine", 400, 50): Yardstick(0.13, 0.0001, 0.0020),
+    ("spread", 1000, 50): Yardstick(0.90, 0.0011, 0.0040),
+}
+
+
+def stress_page(results: Results) -> list[Block]:
+    indexed = [each for each in results.settings if results.get(each, results.methods[0], "error")]
+    null = [each for each in results.settings if each not in indexed]
+    blocks: list[Block] = [
+        f"{results.replications:,} replications of each model, from seed {results.seed}. The columns are Gaussian, with "
+        "correlation 0.5 between neighbours. The index u is a signed sum of five of them, scaled to sd 1, and e is "
+        "standard normal noise. No method is told the model.",
+        Points(_findings(results, indexed, null)),
+    ]
+    if indexed:
+        blocks += [Heading("Error of the direction"), _errors(results, indexed), _plot(results, indexed)]
+    return [*blocks, Heading("Selection"), _selection(results), *failure_blocks(results)]
+
+
+def _yardstick(results: Results, setting: Setting) -> Yardstick | None:
+    known = YARDSTICKS.get((setting.model, results.settings[setting]["n"], setting.p))
+    return known if setting.design == "autoregressive" else None
+
+
+def _name(results: Results, setting: Setting) -> str:
+    return setting.model if len(results.designs) == 1 else f"{setting.model} ({setting.design})"
+
+
+def _findings(results: Results, indexed: list[Setting], null: list[Setting]) -> list[tuple[str, str]]:
+    pairs = [(results.get(each, METHOD, "error"), _yardstick(results, each)) for each in indexed]
+    known = [(found, yardstick) for found, yardstick in pairs if found and yardstick]
+    misses = [
+        f"{found.model}: {found.text(5)} against {yardstick.target} ({verdict(found.mean - yardstick.target, found.error)})."
+        for found, yardstick in known
+        if found.mean > yardstick.target
+    ]
+    findings = []
+    if known:
+        beaten = sum(found.mean < yardstick.peer for found, yardstick in known)
+        text = " ".join([f"Its error is below the best peer's on {beaten}.", *misses])
+        findings.append((f"SparseIndex meets its target on {len(known) - len(misses)} of {len(known)} models.", text))
+    for empty in filter(None, (results.get(each, METHOD, "empty") for each in null)):
+        text = f"The target of {EMPTY_UNDER_NULL:.0%} is {verdict(EMPTY_UNDER_NULL - empty.mean, empty.error)}."
+        findings.append((f"On {empty.model}, with no index, it selects nothing in {empty.mean:.1%} of runs.", text))
+    return findings
+
+
+def _errors(results: Results, settings: list[Setting]) -> Table:
+    rows = []
+    for setting in settings:
+        about, yardstick = results.settings[setting], _yardstick(results, setting)
+        row: list[Cell | str] = [Cell(_name(results, setting), about["formula"]), f"{about['n']} × {setting.p}"]
+        for method in results.methods:
+            found = results.metrics[setting, method, "error"]
+            row.append(judged(found.text(5), "", method == METHOD and found.mean > (yardstick or (1, 1, 1))[2]))
+        rows.append(row + ([short(f"{value:.4f}") for value in reversed(yardstick)] if yardstick else [""] * 3))
+    caption = (
+        "Mean of 1 − correlation with the true index, ± its Monte Carlo error; an empty selection counts 1, and ✗ marks "
+        "a missed target. The last two columns were measured once, on up to 150 replications, and not in this run: the "
+        "limit is maximum likelihood told the true columns, link and noise, and the peer is the best of abess on y, "
+        "abess on ranks and LassoCV."
+    )
+    return Table(caption, ["model", "n × p", *results.methods, "target", "limit", "peer"], rows, labels=2)
+
+
+def _plot(results: Results, settings: list[Setting]) -> Plot:
+    axes = panel("", "mean of 1 − correlation (log scale)", "", width=6.4, height=1.2 + 0.27 * len(settings))
+    places = range(len(settings))
+    for method in sorted(results.methods, key=lambda method: method != METHOD):
+        errors = [max(results.metrics[each, method, "error"].mean, 1e-6) for each in settings]
+        axes.plot(errors, places, linestyle="", markersize=6, label=method)
+    known = {place: found for place, each in enumerate(settings) if (found := _yardstick(results, each))}
+    for name, marker, colour in (("target", "|", "black"), ("limit", "<", "#8794a1"), ("peer", "x", COLOURS[3])):
+        values = [getattr(yardstick, name) for yardstick in known.values()]
+        axes.plot(values, list(known), linestyle="", marker=marker, color=colour, markersize=6, label=name, zorder=1.9)
+    logarithmic(axes, "x", [1e-4, 1e-3, 1e-2, 0.1, 1])
+    axes.set_yticks(places, [_name(results, each) for each in settings])
+    axes.invert_yaxis()
+    return Plot("The same errors. Further left is better.", [svg(axes, legend=True)])
+
+
+def _selection(results: Results) -> Table:
+    columns = [(method, metric) for method in results.methods for metric in ("tpr", "fpr", "empty")]
+    rows = [
+        [_name(results, each)]
+        + [short(found.text()) if (found := results.get(each, *column)) else "" for column in columns]
+        for each in results.settings
+    ]
+    caption = "Shares of the true columns (tpr) and of the idle ones (fpr) selected, and of runs that select nothing."
+    return Table(caption, ["model", *map(" ".join, columns)], rows)
