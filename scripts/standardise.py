@@ -19,7 +19,7 @@ def main(
     keep: Sequence[str] = (),
     columns: dict[str, Any] | None = None,
 ) -> None:
-    write_designs(output, [standardise(Table.load(table), str(response), drop, keep, ColumnOptions(**columns or {}))])
+    write_designs(output, [standardise(Table.load(table), response, drop, keep, ColumnOptions(**columns or {}))])
 
 
 if __name__ == "__main__":

@@ -53,8 +53,7 @@ class Subsets(Settings):
 
 
 class Validation(Settings):
-    resamples: int = Field(default=200, ge=0, le=100_000)
-    folds: int = Field(default=5, ge=2, le=100)
+    resamples: int | None = Field(default=None, ge=0, le=100_000)
 
 
 class Options(Settings):

@@ -6,24 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from rankdex.core.errors import InputError
-from rankdex.core.problem import Fit, Problem
+from rankdex.core.problem import Fit, Floats, Problem, unit_length
 from rankdex.pipeline.results import write_result
 from rankdex.tables.design import read_designs
 
 
-def fit_each(design: Path, method: Callable[[Problem], Fit], output: Path, required: bool = False) -> None:
+Method = Callable[[Problem], Fit | Floats]
+
+
+def fit_each(design: Path, method: Method, output: Path, required: bool = False) -> None:
     """Write a list with `{"coef", "details"}` for each design, or `{"failure": why}` unless a fit is `required`."""
     write_result(output, [_attempt(method, each.problem, required) for each in read_designs(design)])
 
 
-def _attempt(method: Callable[[Problem], Fit], problem: Problem, required: bool) -> Fit | dict[str, Any]:
+def _attempt(method: Method, problem: Problem, required: bool) -> Fit | dict[str, Any]:
     try:
-        fit = method(problem)
-        if np.shape(fit.coef) != problem.x.shape[1:] or not np.isfinite(fit.coef).all():
+        answer = method(problem)
+        coef = np.asarray(answer.coef if isinstance(answer, Fit) else answer, dtype=np.float64)
+        if coef.shape != problem.x.shape[1:] or not np.isfinite(coef).all():
             raise ArithmeticError("The method did not give one finite weight for each column.")
-    except (InputError, ArithmeticError, np.linalg.LinAlgError) as error:
+    except (ValueError, ArithmeticError) as error:
         if required:
             raise
         return {"failure": str(error)}
-    return fit
+    return answer if isinstance(answer, Fit) else Fit(unit_length(coef))

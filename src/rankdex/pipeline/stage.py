@@ -40,9 +40,14 @@ def _option(parameter: inspect.Parameter) -> dict[str, Any]:
         return {"type": Path, "nargs": "*", "default": [], "metavar": "FILE"}
     if parameter.annotation in (Path, Path | None):
         return {"type": Path, "required": required, "metavar": "FILE"}
+    read = _text if parameter.annotation is str else _json_or_text
     if required:
-        return {"type": _json_or_text, "required": True}
-    return {"type": _json_or_text, "default": parameter.default, "help": "default: %(default)s"}
+        return {"type": read, "required": True}
+    return {"type": read, "default": parameter.default, "help": "default: %(default)s"}
+
+
+def _text(text: str) -> Any:
+    return _json_or_text(text) if text.startswith('"') else text
 
 
 def _json_or_text(text: str) -> Any:
