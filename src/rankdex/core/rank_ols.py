@@ -14,11 +14,11 @@ def has_enough_rows(problem: Problem) -> bool:
     return problem.count > problem.x.shape[1] + 1
 
 
-def rank_moments(problem: Problem, ties: str = "average") -> Moments:
+def rank_moments(problem: Problem, ties: str = "average", with_gram: bool | None = None) -> Moments:
     scores = rank_scores(problem.y, problem.weights, problem.censored, ties)
     if np.ptp(scores) < 1e-12:
         raise InputError("The response has no order to learn from: it is constant, or censored in every row.")
-    return Moments(problem.x, scores, problem.weights)
+    return Moments(problem.x, scores, problem.weights, with_gram)
 
 
 def rank_ols(problem: Problem, ties: str = "average") -> Fit:

@@ -15,7 +15,7 @@ def rank_bounds(y: Floats, weights: Floats | None = None, censored: Mask | None 
 
     With censoring F is the Kaplan-Meier estimate, and a censored row occupies everything from F(y) to 1.
     """
-    level, steps = _distribution(y, weights, censored)
+    level, steps = distribution(y, weights, censored)
     lower, upper = steps[level], steps[1:][level]
     if censored is None:
         return lower, upper
@@ -31,7 +31,7 @@ def rank_scores(
     """
     if ties not in ("average", "max"):
         raise InputError(f'ties must be "average" or "max", not {ties!r}.')
-    level, steps = _distribution(y, weights, censored)
+    level, steps = distribution(y, weights, censored)
     by_level = (steps[:-1] + steps[1:]) / 2 if ties == "average" else steps[1:]
     scores = by_level[level]
     if censored is not None:
@@ -43,18 +43,22 @@ def rank_scores(
 
 def normal_scores(y: Floats, weights: Floats | None = None, censored: Mask | None = None) -> Floats:
     """The mean of a standard normal variable over each row's `rank_bounds`, centred."""
+    return _centred(normal_means(*rank_bounds(y, weights, censored)), weights)
+
+
+def normal_means(lower: Floats, upper: Floats) -> Floats:
+    """The mean of a standard normal variable between two of its quantile levels."""
     from scipy.special import ndtri
 
-    lower, upper = rank_bounds(y, weights, censored)
     fall = np.exp(-(ndtri(lower) ** 2) / 2) - np.exp(-(ndtri(upper) ** 2) / 2)
     width = upper - lower
     narrow = width < 1e-9  # the difference would be rounding error, and the midpoint is as good
     scores = fall / (np.sqrt(2 * np.pi) * np.where(narrow, 1.0, width))
     scores[narrow] = ndtri(np.clip((lower + upper)[narrow] / 2, 1e-15, 1 - 1e-15))
-    return _centred(scores, weights)
+    return scores
 
 
-def _distribution(y: Floats, weights: Floats | None, censored: Mask | None) -> tuple[Ints, Floats]:
+def distribution(y: Floats, weights: Floats | None, censored: Mask | None) -> tuple[Ints, Floats]:
     """Each row's place among the distinct responses, and F just below each of those, then at the last."""
     order = np.argsort(y)
     ordered = y[order]

@@ -1,0 +1,93 @@
+"""A warning as data, and in plain words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str  # no_signal, leak, second_direction, few_rows or substitutes
+    groups: list[int]  # the user's columns that it concerns
+    figures: dict[str, Any] = field(default_factory=dict)
+
+
+def describe(finding: Finding, group_names: Sequence[str]) -> str:
+    names = [group_names[group] for group in finding.groups]
+    return _WORDINGS[finding.code](names, finding.figures)
+
+
+def _no_signal(names: list[str], figures: dict[str, Any]) -> str:
+    if "empty_share" in figures:
+        return (
+            f"The signal is weak. Refitted on two thirds of the rows, {figures['empty_share']:.0%} of the fits select "
+            f"nothing, so treat {_listed(names)} as a lead, not a result."
+        )
+    found = f"Only the forced {_listed(names)} is in the model, and no column" if names else "No column"
+    found = found.replace(" is in the model", " are in the model") if len(names) > 1 else found
+    return (
+        f"{found} is related to the response more clearly than chance would explain. "
+        "A weak effect may still exist, and would need more rows to show."
+    )
+
+
+def _leak(names: list[str], figures: dict[str, Any]) -> str:
+    one = len(names) == 1
+    verb = "alone gives" if one else "together give" if figures["together"] else "each give"
+    return (
+        f"{_listed(names)} {verb} the response away (agreement in order: "
+        f"{figures['agreement']:.1%}). If {'it is' if one else 'one is'} computed from the response, or known only "
+        "afterwards, drop it and fit again: it hides the real drivers."
+    )
+
+
+def _second_direction(names: list[str], figures: dict[str, Any]) -> str:
+    columns, one = _listed(names), len(names) == 1
+    pattern = {
+        "curve": f"The response follows a curve in {columns}",
+        "interaction": f"The effect of {columns} depends on the other columns"
+        if one
+        else f"The effects of {columns} depend on each other",
+        "scatter": f"The scatter of the response changes with {columns}",
+        "level": f"The level of the response changes with {columns}",
+    }[figures["pattern"]]
+    return f"{pattern}, in a way that one index misses. The weights tell only part of the story."
+
+
+def _few_rows(names: list[str], figures: dict[str, Any]) -> str:
+    count, one = len(figures["rows"]), len(names) == 1
+    change = {
+        "dropped": f"{_listed(names)} {'is' if one else 'are'} no longer selected",
+        "added": f"{_listed(names)} {'is' if one else 'are'} selected too",
+        "moved": f"the weight of {_listed(names)} changes by more than half",
+    }[figures["change"]]
+    which = f"the most extreme in {_listed(names)}" if figures["extreme"] else "the most influential"
+    subject = "One row decides" if count == 1 else f"Just {count} rows decide"
+    return (
+        f"{subject} part of the answer: without {'it' if count == 1 else 'them'} ({which}), {change}. "
+        f"Check {'that row' if count == 1 else 'those rows'} for errors."
+    )
+
+
+def _substitutes(names: list[str], figures: dict[str, Any]) -> str:
+    return (
+        f"{_listed(names[1:], 'or')} could stand in for {names[0]} (correlation up to {figures['correlation']:.3f}). "
+        "They carry nearly the same information, so do not read much into which was chosen."
+    )
+
+
+def _listed(names: list[str], word: str = "and") -> str:
+    if len(names) > MOST_NAMED:
+        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} others"]
+    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+_WORDINGS = {
+    "no_signal": _no_signal,
+    "leak": _leak,
+    "second_direction": _second_direction,
+    "few_rows": _few_rows,
+    "substitutes": _substitutes,
+}

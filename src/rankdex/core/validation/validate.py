@@ -1,0 +1,124 @@
+"""How far to trust a fitted index. `run_part` does the costly refits, in any split; `summarise` draws conclusions."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rankdex.core.errors import InputError
+from rankdex.core.index.model import IndexModel
+from rankdex.core.problem import Floats, Ints, Problem
+from rankdex.core.validation.few_rows import few_rows
+from rankdex.core.validation.findings import Finding
+from rankdex.core.validation.held_out import hold_out, plan_folds, pooled_errors
+from rankdex.core.validation.intervals import frequencies, intervals
+from rankdex.core.validation.pool import Pool
+from rankdex.core.validation.resample import LEAST_CLUSTERS, default_resamples, resample
+from rankdex.core.validation.second_direction import second_direction
+from rankdex.core.validation.signal import leaks, no_signal
+from rankdex.core.validation.substitutes import substitutes
+from rankdex.core.validation.tangent import Tangent
+
+PATTERN_ROWS = 10_000  # enough to see any leak or second direction that is large enough to be reported
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Without resampling, `frequency`, `lower`, `upper` and `held_out` are None."""
+
+    resamples: int
+    frequency: Floats | None  # for each group, the share of the resamples that select it
+    estimate: Floats  # the model's `standardized_coef`
+    lower: Floats | None  # a 95% interval for each entry of `estimate`
+    upper: Floats | None
+    held_out: dict[str, Any] | None  # see `held_out.pooled_errors`
+    warnings: list[Finding]
+
+
+def validate(
+    problem: Problem,
+    model: IndexModel,
+    resamples: int | None = None,
+    seed: int = 0,
+    fold_groups: Ints | None = None,
+    gaps: dict[int, Ints] | None = None,
+    threads: int = 1,
+) -> Validation:
+    """`resamples=None` picks a number from the table's size; 0 skips the resamples and the folds.
+
+    Rows with the same label in `fold_groups` are held out, and resampled, together. `gaps` maps a column to the rows
+    where it was filled with its median.
+    """
+    pool = Pool.of(problem, fold_groups)
+    return _summarise(pool, model, [_run_part(pool, model, resamples, seed, gaps, threads, (0, 1))])
+
+
+def run_part(
+    problem: Problem,
+    model: IndexModel,
+    resamples: int | None = None,
+    seed: int = 0,
+    fold_groups: Ints | None = None,
+    gaps: dict[int, Ints] | None = None,
+    threads: int = 1,
+    part: tuple[int, int] = (0, 1),
+) -> dict[str, Any]:
+    """Share i of n of `validate`'s refits, for `part=(i, n)`, as plain JSON."""
+    return _run_part(Pool.of(problem, fold_groups), model, resamples, seed, gaps, threads, part)
+
+
+def summarise(
+    problem: Problem, model: IndexModel, parts: list[dict[str, Any]], fold_groups: Ints | None = None
+) -> Validation:
+    """What `validate` gives, from all the parts in any order."""
+    return _summarise(Pool.of(problem, fold_groups), model, parts)
+
+
+def _run_part(
+    pool: Pool,
+    model: IndexModel,
+    resamples: int | None,
+    seed: int,
+    gaps: dict[int, Ints] | None,
+    threads: int,
+    part: tuple[int, int],
+) -> dict[str, Any]:
+    count = default_resamples(pool) if resamples is None else resamples
+    if count < 0 or seed < 0:
+        raise InputError("Neither the number of resamples nor the seed may be negative.")
+    jobs = [partial(hold_out, fold, seed, gaps or {}) for fold in plan_folds(pool, seed)] if count else []
+    jobs += [partial(resample, pool, model, number, seed) for number in range(count)]
+    # One BLAS thread a job: that is faster, and rounding cannot depend on the number of cores.
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as workers:
+        results = list(workers.map(lambda job: job(), jobs[part[0] :: part[1]]))
+    return {
+        "folds": [result for result in results if "sums" in result],
+        "draws": [result for result in results if "columns" in result],
+    }
+
+
+def _summarise(pool: Pool, model: IndexModel, parts: list[dict[str, Any]]) -> Validation:
+    folds, draws = (
+        sorted((each for part in parts for each in part[kind]), key=lambda each: each["number"])
+        for kind in ("folds", "draws")
+    )
+    tangent = Tangent(pool.table, model)
+    sample = pool.at_most(PATTERN_ROWS, np.random.default_rng(0))
+    sampled = tangent if sample is pool and len(pool.table.y) <= PATTERN_ROWS else Tangent(sample.problem(), model)
+    leaked = leaks(sampled)
+    warnings = [
+        *leaked,
+        *no_signal(tangent, draws),
+        *few_rows(tangent, pool),
+        *([] if leaked else second_direction(sampled)),  # what a leak leaves over says nothing about the response
+        *substitutes(tangent),
+    ]
+    if not draws:
+        return Validation(0, None, model.standardized_coef, None, None, None, warnings)
+    lower, upper = intervals(tangent, draws, pool.cluster_count if pool.cluster_count >= LEAST_CLUSTERS else 0)
+    frequency = frequencies(draws, pool.table.groups)
+    held_out = pooled_errors(folds, by_group=pool.clusters is not None)
+    return Validation(len(draws), frequency, model.standardized_coef, lower, upper, held_out, warnings)
