@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from rankdex.core.errors import InputError, suggestion
-from rankdex.core.problem import Floats, Ints
-from rankdex.tables.levels import level_key
+from rankdex.core.problem import Floats, Mask
+from rankdex.tables.levels import GAP_WORDS_AMONG_NUMBERS, level_key
 from rankdex.tables.limits import MOST_LEVELS
-from rankdex.tables.table import Column
+from rankdex.tables.table import Column, look_up
 from rankdex.tables.wording import counted, listed
 
 GAP = ""  # no real level is empty
@@ -37,6 +37,11 @@ class Sample:
         mass = np.bincount(position, self.frequencies)
         return (2 * np.cumsum(mass) - mass - mass.sum())[position]
 
+    def oddness(self, rows: Mask) -> tuple[float, float]:
+        """How far these rows' responses lie from the middle: a tie-break that ignores names and units."""
+        ranks = (self.frequencies * self.ranks)[rows]
+        return abs(float(ranks.sum())), float(np.abs(ranks).sum())
+
 
 @dataclass(frozen=True)
 class Number:
@@ -51,9 +56,11 @@ class Number:
     def encode(self, column: Column, out: Floats) -> None:
         values = usable(self.column, column).values
         gaps = np.isnan(values)
-        if column.kind != self.kind and not gaps.all():
-            found = [column.label(value) for value in np.unique(values[~gaps])[-3:]]
-            raise InputError(f"Column {self.column!r} must hold {self.kind}s, but has {listed(found)}.")
+        if column.kind != self.kind:
+            found = [column.label(value) for value in np.unique(values[~gaps])[-20:]]
+            if wrong := [word for word in found[::-1] if word.lower() not in GAP_WORDS_AMONG_NUMBERS]:
+                raise InputError(f"Column {self.column!r} must hold {self.kind}s, but has {listed(wrong[:3])}.")
+            gaps[:] = True
         out[:, 0] = values
         out[gaps, 0] = self.fill
 
@@ -70,16 +77,20 @@ class Factor:
         return [f"{self.column}[{label}]" for label in self.indicators]
 
     def encode(self, column: Column, out: Floats) -> None:
+        slots = dict.fromkeys(self.reference, -1)
+        slots |= {level: slot for slot, levels in enumerate(self.indicators.values()) for level in levels}
+        # New rows in which the levels happen all to be numbers have lost their spelling, such as the 0 of "07".
+        by_key = {_as_number(level): slot for level, slot in slots.items()} if column.kind == "number" else {}
+        by_key |= {level_key(level): slot for level, slot in slots.items()}
         column = column.as_text()
-        slots = {level_key(level): slot for slot, levels in enumerate(self.indicators.values()) for level in levels}
-        slots |= {level_key(level): -1 for level in self.reference}
-        slot = column.recoded([slots.get(level_key(level), np.nan) for level in column.levels], slots.get(GAP, -1))
+        by_level = [by_key.get(level_key(level), np.nan) for level in column.levels]
+        slot = look_up(by_level, column.values, slots.get(GAP, -1))
         if np.isnan(slot).any():
             unknown = [column.label(code) for code in np.unique(column.values[np.isnan(slot)])]
-            known = sorted(filter(None, [*self.reference, *(x for levels in self.indicators.values() for x in levels)]))
+            known = sorted(filter(None, slots))
             raise InputError(
-                f"Column {self.column!r} has {listed(unknown)}, which the model has not seen. "
-                f"It knows {listed(known, 12)}.{suggestion(unknown[0], known)}"
+                f"Column {self.column!r} has the unknown level {listed(unknown)}. "
+                f"The model knows {listed(known, 12)}.{suggestion(unknown[0], known[:1000])}"
             )
         rows = np.flatnonzero(slot >= 0)
         out[rows, slot[rows].astype(np.int64)] = 1.0
@@ -101,7 +112,7 @@ def usable(name: str, column: Column) -> Column:
         raise InputError(f"Column {name!r} {column.doubt}")
     if (infinite := np.isinf(column.values)).any():
         raise InputError(
-            f"Column {name!r} is infinite in {counted(int(infinite.sum()), 'row')}. Correct the values, "
+            f"Column {name!r} holds infinity in {counted(int(infinite.sum()), 'row')}. Correct the infinite values, "
             "or read them as gaps with --set read.missing=inf,-inf."
         )
     return column
@@ -115,9 +126,9 @@ def fit_coder(name: str, column: Column, sample: Sample) -> Coder:
 
 def _median(values: Floats, weights: Floats | None) -> float:
     present = ~np.isnan(values)
-    if not present.any():
+    values = values.copy() if present.all() else values[present]
+    if not len(values):
         return 0.0
-    values = values[present]
     if weights is None:
         middle = len(values) // 2
         values.partition(middle)
@@ -132,39 +143,46 @@ def _median(values: Floats, weights: Floats | None) -> float:
 def _fit_factor(name: str, column: Column, sample: Sample) -> Factor:
     levels = [*column.levels, GAP]
     gap = len(column.levels)
-    codes = column.recoded(np.arange(gap), gap).astype(np.int64)
+    codes = np.nan_to_num(column.values, nan=gap).astype(np.int64)
     counts = np.bincount(codes, sample.frequencies, gap + 1)
-    enough = np.clip(counts.sum() // 10, 2, _COMMON_FROM)
-    common = counts >= enough
-    if common.sum() > MOST_LEVELS:
-        common = counts > np.sort(counts)[-MOST_LEVELS - 1]
-    rare = [levels[code] for code in np.flatnonzero((counts > 0) & ~common) if code != gap]
-    if not common.any():
-        return Factor(name, "text", rare, {})
+    common = _common(counts)
+    named = np.flatnonzero(common[:gap]) if common[:gap].any() else np.flatnonzero(common)
+    if not len(named):
+        return Factor(name, "text", [], {})
 
-    named = np.flatnonzero(common[:gap]) if common[:gap].any() else np.array([gap])
-    first = _reference(named[counts[named] == counts[named].max()], codes, sample)
+    commonest = named[counts[named] == counts[named].max()]
+    first = min(commonest, key=lambda code: sample.oddness(codes == code)) if len(commonest) > 1 else commonest[0]
     reference = [levels[first]]
-    indicators = {levels[code]: [levels[code]] for code in np.flatnonzero(common[:gap]) if code != first}
+    indicators = {levels[code]: [levels[code]] for code in named if code != first}
     if common[gap] and gap != first:
         indicators[_unused("(missing)", levels)] = [GAP]
-    if indicators and np.count_nonzero(~common[codes] & (codes != gap)) == 1 and counts[levels.index(rare[0])] < 2:
-        reference += rare  # an indicator of one row would only fit that row
-    elif rare:
-        indicators[rare[0] if len(rare) == 1 else _unused("(other)", levels)] = rare
+    rare = np.flatnonzero((counts[:gap] > 0) & ~common[:gap])
+    pooled = [levels[code] for code in rare]
+    if indicators and counts[rare].sum() <= 1:
+        reference += pooled  # an indicator of one row would only fit that row
+    elif pooled:
+        indicators[pooled[0] if len(pooled) == 1 else _unused("(other)", levels)] = pooled
     return Factor(name, "text", reference, indicators)
 
 
-def _reference(commonest: Ints, codes: Ints, sample: Sample) -> int:
-    """Among equally frequent levels, the one whose responses are the most ordinary.
+def _common(counts: Floats) -> Mask:
+    """The levels that get their own indicator; none, if the column names rows rather than kinds of row."""
+    total = counts.sum()
+    common = counts >= np.clip(total // 10, 2, _COMMON_FROM)
+    if counts[common].sum() < total / 5:
+        common = counts >= 3  # many small levels, as in a designed experiment
+        if counts[common].sum() < total / 2:
+            return np.zeros_like(common)
+    if common.sum() > MOST_LEVELS:
+        common = counts > np.sort(counts)[-MOST_LEVELS - 1]
+    return common
 
-    That is unchanged by renaming the levels, and by any rising or falling transform of the response.
-    """
-    if len(commonest) == 1:
-        return int(commonest[0])
-    offset = np.abs(np.bincount(codes, sample.frequencies * sample.ranks))
-    spread = np.bincount(codes, sample.frequencies * np.abs(sample.ranks))
-    return int(min(commonest, key=lambda code: (offset[code], spread[code])))
+
+def _as_number(level: str) -> str:
+    try:
+        return repr(float(level)).removesuffix(".0")
+    except ValueError:
+        return level
 
 
 def _unused(label: str, levels: list[str]) -> str:

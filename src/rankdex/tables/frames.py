@@ -1,18 +1,16 @@
-"""A pandas DataFrame as a Table."""
+"""A pandas DataFrame as a table, typed by the same rules as a file."""
 
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from rankdex.tables.table import Column, Table
+from rankdex.tables.options import ReadOptions
+from rankdex.tables.reading.assemble import assemble
+from rankdex.tables.reading.typed import from_pandas
+from rankdex.tables.table import Table
 
 
 def from_frame(frame: Any) -> Table:
-    columns = {}
-    for name, series in frame.items():
-        if series.dtype.kind in "biuf":
-            columns[str(name)] = Column(series.to_numpy(dtype=np.float64, na_value=np.nan))
-        else:
-            codes, levels = series.factorize(sort=True)
-            columns[str(name)] = Column(np.where(codes < 0, np.nan, codes), "text", tuple(map(str, levels)))
-    return Table(columns, len(frame))
+    """The columns keep the frame's own names, as strings. A categorical column is always a factor."""
+    raw = from_pandas(frame)
+    table = assemble(raw, ReadOptions())
+    return replace(table, columns=dict(zip(raw.names, table.columns.values(), strict=True)))

@@ -2,11 +2,9 @@
 
 import unicodedata
 
-from rankdex.tables.wording import tidy
-
 # Among words these are gaps too. "None", "-" and "?" are not: they can be answers.
-GAP_WORDS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>", "nat", "\\n"})
-GAP_WORDS_AMONG_NUMBERS = GAP_WORDS | {"?", ".", "..", "-", "--", "–", "—", "none", "missing", "n.a.", "-nan"}
+GAP_WORDS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"})
+GAP_WORDS_AMONG_NUMBERS = GAP_WORDS | {"?", ".", "..", "-", "--", "–", "—", "none", "missing", "n.a.", "-nan", "nat"}
 
 _PAIRS = [
     ("no", "yes"),
@@ -25,7 +23,5 @@ TRUTH = {word: float(value) for pair in _PAIRS for value, word in enumerate(pair
 
 
 def level_key(level: str) -> str:
-    """Equal for levels that differ only in case or spaces, and for two spellings of one whole number."""
-    key = unicodedata.normalize("NFC", tidy(level)).casefold().replace(" ", "")
-    whole = key.removesuffix(".0")
-    return (whole.lstrip("0") or "0") if whole.isascii() and whole.isdigit() else key
+    """Equal for levels that differ only in case, in spaces, in a final full stop, or in how Unicode spells a letter."""
+    return "".join(unicodedata.normalize("NFKC", level).casefold().split()).removesuffix(".")

@@ -1,23 +1,24 @@
 """A table of typed columns, and its Parquet file."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
+from numpy.typing import ArrayLike
 
 from rankdex.core.errors import InputError, suggestion
-from rankdex.core.problem import Floats, Ints, Mask
+from rankdex.core.problem import Floats, Mask
 from rankdex.tables.parquet import open_parquet, read_header, to_arrow, to_floats, write_parquet
 from rankdex.tables.wording import listed, tidy
 
 Kind = Literal["number", "date", "text"]
 EPOCH = datetime(1970, 1, 1)
 _ROWS_READ_AT_ONCE = 50_000
+_SPELT = "\tas spelt"  # no name holds a tab
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,13 @@ class Column:
     ordered: bool = False  # the file itself says that the levels run from low to high
     notes: tuple[str, ...] = ()  # what reading did to it, each a sentence without its subject
     doubt: str | None = None  # why it cannot be used as it is: an error, but only for someone who needs the column
+    spelt: "Column | None" = None  # the words behind a few numbers or dates, should they turn out to be levels
 
-    def rows(self, chosen: Ints | Mask | slice) -> "Column":
-        return Column(self.values[chosen], self.kind, self.levels, self.ordered, self.notes, self.doubt)
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def rows(self, chosen: Mask) -> "Column":
+        return replace(self, values=self.values[chosen], spelt=None if self.spelt is None else self.spelt.rows(chosen))
 
     def label(self, value: float) -> str:
         """One of `values` as a person would write it."""
@@ -46,14 +51,17 @@ class Column:
         """The same column with each distinct value as a level."""
         if self.kind == "text":
             return self
+        if self.spelt is not None:
+            return self.spelt
         distinct = np.unique(self.values[~np.isnan(self.values)])
         codes = np.where(np.isnan(self.values), np.nan, np.searchsorted(distinct, self.values))
         return Column(codes, "text", tuple(map(self.label, distinct)), notes=self.notes)
 
-    def recoded(self, by_level: Any, gap: float = np.nan) -> Floats:
-        """For each row of a text column, its level's entry in `by_level`."""
-        codes = np.where(np.isnan(self.values), len(self.levels), self.values).astype(np.int64)
-        return np.append(np.asarray(by_level, dtype=np.float64), gap)[codes]
+
+def look_up(by_code: ArrayLike, codes: Floats, gap: float = np.nan) -> Floats:
+    """Each code's entry in `by_code`, and `gap` where the code is NaN."""
+    entries = np.append(np.asarray(by_code, dtype=np.float64), gap)
+    return entries[np.where(np.isnan(codes), -1, codes).astype(np.int64)]
 
 
 @dataclass(frozen=True)
@@ -62,52 +70,67 @@ class Table:
     rows: int
     notes: list[str] = field(default_factory=list)  # what reading did to the file as a whole
 
-    def find(self, name: str, role: str = "") -> str:
+    def find(self, name: str, role: str) -> str:
         """The table's own spelling of a column's name."""
         for spelling in (name, tidy(name)):
             if spelling in self.columns:
                 return spelling
-        hint = suggestion(name, self.columns) or f" The columns are {listed(list(self.columns), 12)}."
-        raise InputError(f"The table has no column {name!r}{role and f' ({role})'}.{hint}")
+        hint = suggestion(name, self.columns)
+        hint = hint or " ".join([f" The columns are {listed(list(self.columns), 12)}.", *self.notes])
+        raise InputError(f"The table has no column {name!r} ({role}).{hint}")
+
+    def part(self, names: Iterable[str], rows: Mask) -> "Table":
+        """Some columns and rows. Nothing is copied until a column is asked for."""
+        fetch = self.columns.__getitem__ if rows.all() else lambda name: self.columns[name].rows(rows)
+        return Table(_OnDemand(names, fetch), int(rows.sum()), self.notes)
+
+    def with_text(self, names: Collection[str]) -> "Table":
+        """The table with these columns' values as levels."""
+        columns = self.columns
+        return replace(self, columns=_OnDemand(columns, lambda n: columns[n].as_text() if n in names else columns[n]))
 
     def write(self, path: Path | str) -> None:
-        """Numbers and dates are stored as they are, and text as positions in a list of levels in the header."""
-        arrays, described = [], {}
-        for name, column in self.columns.items():
-            arrays.append(to_arrow(column.values))
-            if column.kind != "number" or column.notes or column.doubt:
-                described[name] = {key: value for key, value in vars(column).items() if key != "values"}
-        schema = pa.schema([pa.field(name, pa.float64(), nullable=False) for name in self.columns])
-        header = {"notes": self.notes, "columns": described}
-        write_parquet(path, pa.Table.from_arrays(arrays, schema=schema), header, max(self.rows, 1))
+        """Every column is stored as floats; the header holds kinds, levels and notes."""
+        stored = dict(self.columns)
+        stored |= {name + _SPELT: column.spelt for name, column in stored.items() if column.spelt is not None}
+        described = {
+            name: {key: value for key, value in vars(column).items() if key not in ("values", "spelt")}
+            for name, column in stored.items()
+            if column.kind != "number" or column.notes
+        }
+        schema = pa.schema([pa.field(name, pa.float64(), nullable=False) for name in stored])
+        table = pa.Table.from_arrays([to_arrow(column.values) for column in stored.values()], schema=schema)
+        write_parquet(path, table, {"notes": self.notes, "columns": described}, max(self.rows, 1))
 
     @classmethod
     def load(cls, path: Path | str) -> "Table":
+        """Long columns stay on disk until asked for, so that a table and its matrix are never both in memory."""
         file = open_parquet(path)
-        header = read_header(file)
-        return cls(_StoredColumns(file, header["columns"]), file.metadata.num_rows, header["notes"])
+        header, rows = read_header(file), file.metadata.num_rows
+        positions = {name: position for position, name in enumerate(file.schema_arrow.names)}
+
+        def fetch(name: str) -> Column:
+            described = header["columns"].get(name, {})
+            fields: Any = {key: tuple(value) if isinstance(value, list) else value for key, value in described.items()}
+            spelt = fetch(name + _SPELT) if name + _SPELT in positions else None
+            return Column(to_floats(file.reader.read_column(positions[name])), spelt=spelt, **fields)
+
+        columns = _OnDemand((name for name in positions if not name.endswith(_SPELT)), fetch)
+        return cls(columns if rows > _ROWS_READ_AT_ONCE else dict(columns), rows, header["notes"])
 
 
-class _StoredColumns(Mapping[str, Column]):
-    """Long columns are read when asked for, so that a table and its matrix are never both in memory."""
-
-    def __init__(self, file: pq.ParquetFile, described: dict[str, dict[str, Any]]) -> None:
-        self._file, self._described = file, described
-        self._positions = {name: position for position, name in enumerate(file.schema_arrow.names)}
-        self._whole = file.read(use_threads=False) if file.metadata.num_rows <= _ROWS_READ_AT_ONCE else None
+class _OnDemand(Mapping[str, Column]):
+    def __init__(self, names: Iterable[str], fetch: Callable[[str], Column]) -> None:
+        self._names, self._fetch = dict.fromkeys(names), fetch
 
     def __getitem__(self, name: str) -> Column:
-        position = self._positions[name]
-        stored = self._file.reader.read_column(position) if self._whole is None else self._whole.column(position)
-        fields = self._described.get(name, {})
-        fields = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
-        return Column(to_floats(stored), **fields)
+        return self._fetch(name)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._positions
+        return name in self._names
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._positions)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._positions)
+        return len(self._names)

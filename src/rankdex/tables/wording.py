@@ -1,9 +1,11 @@
 """Small pieces of the sentences that tell a user what was done to a table."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\ufeff\u200b]")  # a terminal's colours, and spaces of no width
 
 
 def counted(count: int, noun: str) -> str:
@@ -20,4 +22,6 @@ def listed(items: Sequence[str], most: int = 5) -> str:
 
 def tidy(text: str) -> str:
     """A name or level on one line, without padding or the control characters that a terminal would obey."""
-    return " ".join(_UNPRINTABLE.sub(" ", text).replace("\ufeff", "").split())
+    if not text.isprintable():
+        text = _UNPRINTABLE.sub(" ", _INVISIBLE.sub("", text))
+    return " ".join(unicodedata.normalize("NFC", text).split())

@@ -1,0 +1,81 @@
+"""Finding the names and the first row of data among the titles, units and blank rows at the top of a sheet."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rankdex.core.errors import InputError
+from rankdex.tables.levels import GAP_WORDS
+from rankdex.tables.wording import counted, listed
+
+HEAD_ROWS = 100
+_COLUMNS_JUDGED = 200
+_FIGURE = re.compile(r"[-+−($€£\s]*[.,]?\d[\d.,:/\-\s']*(?:[eE][-+]?\d+)?[\s%)$€£]*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    start: int  # the first row of data, from 0
+    notes: list[str]
+
+
+def is_figure(cell: str) -> bool:
+    return _FIGURE.fullmatch(cell) is not None
+
+
+def find_layout(head: Sequence[Sequence[str]], header: int | None) -> Layout:
+    """`head` holds the first rows, blank ones too. `header` is the user's row of names, from 1, or 0 for none."""
+    rows = [number for number, row in enumerate(head) if any(map(str.strip, row))]
+    if not rows:
+        raise InputError("The file is empty.")
+    if header == 0:
+        return Layout([f"column {j + 1}" for j in range(max(map(len, head)))], rows[0], [])
+    if header is not None:
+        if header - 1 not in rows:
+            raise InputError(f"read.header is {header}, but that row is empty or past the end of the file.")
+        return Layout(list(head[header - 1]), header, [])
+
+    width = min(max(map(len, head)), _COLUMNS_JUDGED)
+    cells = [[cell.strip() for cell in head[number][:width]] for number in rows]
+    cells = [row + [""] * (width - len(row)) for row in cells]
+    names_at, data_at = _names_and_data(cells)
+    notes = []
+    if names_at:
+        notes.append(
+            f"The names are in row {rows[names_at] + 1}, so the {counted(names_at, 'row')} of text above it "
+            f"{'was' if names_at == 1 else 'were'} skipped (read.header chooses another row)."
+        )
+    if data_at > names_at + 1:
+        skipped = listed([cell for cell in cells[names_at + 1] if cell], 3)
+        notes.append(f"The row under the names holds no numbers ({skipped}), so it was skipped.")
+    if figures := [cell for cell in cells[names_at] if is_figure(cell)]:
+        notes.append(f"Some names are numbers ({listed(figures, 3)}). If that row is data, set read.header=0.")
+    return Layout(list(head[rows[names_at]]), rows[data_at - 1] + 1, notes)
+
+
+def _names_and_data(cells: list[list[str]]) -> tuple[int, int]:
+    written = np.array([[cell != "" for cell in row] for row in cells])
+    filled = np.array([[cell.lower() not in GAP_WORDS for cell in row] for row in cells])
+    figure = np.array([[is_figure(cell) for cell in row] for row in cells])
+    body = slice(len(cells) // 2, None)
+    used = written[body].mean(axis=0) >= 0.5
+    numeric = figure[body].sum(axis=0) > filled[body].sum(axis=0) / 2
+
+    # A title fills the first cell, and the names may leave it blank above row numbers, so it counts for every row.
+    breadth = 1 + filled[:, used][:, 1:].sum(axis=1)
+    broad = breadth > breadth.max() / 2
+    like_data = broad & (figure[:, numeric].sum(axis=1) >= numeric.sum() / 2) & (breadth > 2 * breadth.max() / 3)
+    first = int(np.argmax(like_data if like_data.any() else broad))
+    above = np.flatnonzero(broad[:first] & (breadth[:first] >= breadth[first] * 0.75))
+    if not len(above):
+        return first, first + 1
+    # Rows of group names or of units have blanks or repeats; the names have neither.
+    worded = above[~figure[above][:, numeric].any(axis=1)]
+    above = above[: np.searchsorted(above, worded[0]) + 3] if len(worded) else above[:1]
+    names = int(max(above, key=lambda row: (breadth[row], len(set(cells[row][1:]) - {""}), -row)))
+    under = names + 1
+    units = not figure[under].any() and filled[under, numeric].sum() >= max(2, numeric.sum() / 2)
+    return names, under + int(units)

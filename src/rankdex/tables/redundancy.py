@@ -1,0 +1,175 @@
+"""Copies and exact linear combinations among the columns.
+
+"Exact" means to the rounding of the numbers themselves, so that columns which are merely close, such as the powers
+of one variable, all stay. Which column of a relation goes never depends on its position, scale or levels' names.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rankdex.core.problem import Floats, Ints
+from rankdex.tables.coders import Sample
+
+MOST_COLUMNS_COMBINED = 5_000  # the search for combinations is cubic in the columns
+_MANY_INDICATORS = 12
+_BLOCK_CELLS = 1 << 20
+
+
+@dataclass(frozen=True)
+class Redundant:
+    columns: list[int]  # of the matrix, all in one group
+    sources: list[int]  # the groups that stay and determine them
+    copy: bool
+
+
+class _Standardised:
+    """The columns centred and of length 1, a block of rows at a time, so that the matrix is never copied."""
+
+    def __init__(self, x: Floats) -> None:
+        self.x, self.mean = x, x.mean(axis=0)
+        low, high = x.min(axis=0), x.max(axis=0)
+        self.scale = high - low
+        probe = np.random.default_rng(0).standard_normal(max(x.shape))
+        squares, projection, row_marks = np.zeros(x.shape[1]), np.zeros(x.shape[1]), []
+        start = 0
+        for block in self.blocks(slice(None)):
+            squares += np.einsum("ij,ij->j", block, block)
+            projection += probe[start : start + len(block)] @ block
+            if start < 100 * x.shape[1]:  # enough to tell whether the rows outnumber the columns
+                row_marks.append(block @ probe[: x.shape[1]])
+            start += len(block)
+        self.scale = self.scale * np.sqrt(squares)
+        self.fingerprint = projection**2 / squares  # equal for copies, whatever their scale and sign
+        self.distinct_rows = len(np.unique(np.concatenate(row_marks).round(9)))
+        # Files hold about 15 digits, and fewer of them tell values apart the further these lie from zero.
+        self.rounding = np.minimum(1e-12 + 4e-15 * np.abs(self.mean) * np.sqrt(len(x)) / self.scale, 1e-6)
+
+    def blocks(self, columns: Ints | slice) -> Iterator[Floats]:
+        mean, scale = self.mean[columns], self.scale[columns]
+        step = max(_BLOCK_CELLS // len(mean), min(len(mean), 1024))
+        for start in range(0, len(self.x), step):
+            block = self.x[start : start + step, columns] - mean
+            block /= scale
+            yield block
+
+    def relations(self, columns: Ints) -> Floats:
+        """An orthonormal basis of the combinations of these columns that vanish."""
+        triangle = np.zeros((len(columns), len(columns)))
+        for block in self.blocks(columns):
+            triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
+        _, lengths, directions = np.linalg.svd(triangle)
+        return directions[lengths <= np.abs(directions) @ self.rounding[columns]].T
+
+    def suspects(self, columns: Ints) -> Ints:
+        """Those in a combination that nearly vanishes. The Gram matrix is quick, but sees only half the digits."""
+        gram = np.zeros((len(columns), len(columns)))
+        for block in self.blocks(columns if len(columns) < self.x.shape[1] else slice(None)):
+            gram += block.T @ block
+        try:
+            np.linalg.cholesky(gram - 1e-9 * np.eye(len(columns)))
+        except np.linalg.LinAlgError:
+            values, vectors = np.linalg.eigh(gram)
+            return columns[np.linalg.norm(vectors[:, values < 2e-9], axis=1) > 1e-10]
+        return columns[:0]
+
+
+def find_redundant(x: Floats, groups: Ints, names: list[str], kept: set[int], sample: Sample) -> list[Redundant]:
+    """What to remove so that no column follows from others. `groups` is sorted, and no column is constant.
+
+    With as many columns as rows every column follows from the rest, so then only copies are removed.
+    """
+    z = _Standardised(x)
+    members = np.split(np.arange(len(groups)), np.flatnonzero(np.diff(groups)) + 1)
+
+    def claim(group: int) -> tuple[bool, bool]:
+        """Why a group should outlast the others. A copy of the response stays, so that it is warned of."""
+        return group in kept, len(members[group]) == 1 and _ranks_alike(x[:, members[group][0]], sample)
+
+    def plainness(group: int) -> tuple[int, str]:
+        return len(names[group]), names[group]  # "age" stays and "age_copy" goes
+
+    copies = _copies(z, members, lambda group: ([not reason for reason in claim(group)], plainness(group)))
+    left = np.setdiff1d(np.arange(len(groups)), [column for copy in copies for column in copy.columns])
+    if len(left) >= z.distinct_rows or len(left) > MOST_COLUMNS_COMBINED or not len(suspects := z.suspects(left)):
+        return copies
+    relations = z.relations(suspects)
+    if not relations.size:
+        return copies
+
+    candidates = []
+    for group in np.unique(groups[suspects]).tolist():
+        inside = np.flatnonzero(groups[suspects] == group)
+        # A factor of many levels, such as the patient, yields indicators so that the treatment it implies can stay.
+        turn = (claim(group), len(members[group]) <= _MANY_INDICATORS)
+        if len(inside) == len(members[group]):
+            candidates.append(_Candidate(inside, (*turn, False), plainness(group)))
+        if len(members[group]) > 1:
+            for at in inside:
+                oddness = sample.oddness(x[:, suspects[at]] == 1)
+                candidates.append(_Candidate(at[None], (*turn, True), (-oddness[0], -oddness[1], *plainness(group))))
+    removed = _eliminate(relations, candidates)
+
+    gone = np.concatenate(removed)
+    recipes = np.abs(np.linalg.lstsq(relations[gone].T, relations.T)[0])  # each removed column from those that stay
+    recipes[:, gone] = 0
+    found = []
+    for group in np.unique(groups[suspects[gone]]):
+        own = groups[suspects[gone]] == group
+        sources = set(groups[suspects[recipes[own].max(axis=0) > 1e-8]].tolist()) - {group}
+        found.append(Redundant(suspects[gone[own]].tolist(), sorted(sources), copy=False))
+    return copies + found
+
+
+def _ranks_alike(column: Floats, sample: Sample) -> bool:
+    steps = np.diff(column[np.lexsort((column, sample.ranks))]), np.diff(column[np.lexsort((-column, sample.ranks))])
+    return bool((steps[0] >= 0).all() or (steps[1] <= 0).all())
+
+
+def _copies(z: _Standardised, members: list[Ints], preference: Callable[[int], Any]) -> list[Redundant]:
+    marks = np.sqrt(np.add.reduceat(z.fingerprint, [columns[0] for columns in members]))
+    slack = 10 * np.array([z.rounding[columns].sum() for columns in members])
+    order = np.argsort(marks)
+    near = np.diff(marks[order]) <= slack[order][1:] + slack[order][:-1]
+    found = []
+    for run in np.split(order, np.flatnonzero(~near) + 1):
+        originals: list[int] = []
+        for group in sorted(run.tolist(), key=preference) if len(run) > 1 else ():
+            own = members[group]
+            same_size = (other for other in originals if len(members[other]) == len(own))
+            twins = (other for other in same_size if z.relations(np.r_[own, members[other]]).shape[1] == len(own))
+            if (twin := next(twins, None)) is None:
+                originals.append(group)
+            else:
+                found.append(Redundant(own.tolist(), [twin], copy=True))
+    return found
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    rows: Ints  # of the matrix of relations
+    turn: tuple[Any, ...]  # earlier turns go first
+    tie_break: tuple[Any, ...]  # the largest goes first
+
+
+def _eliminate(relations: Floats, candidates: list[_Candidate]) -> list[Ints]:
+    """Remove candidates until no relation is left: a Cholesky factorisation of the relations' projector.
+
+    The pivot is the column with the largest share in the relations, which in "total = a + b" is the total.
+    """
+    projector, left = relations @ relations.T, relations.shape[1]
+    removed = []
+    while left:
+        diagonal = projector.diagonal()
+        candidates = [candidate for candidate in candidates if diagonal[candidate.rows].min() > 1e-12]
+        ranked = sorted(candidates, key=lambda c: (round(diagonal[c.rows].mean(), 6), c.tie_break), reverse=True)
+        ranked.sort(key=lambda candidate: candidate.turn)
+        rows = next((c.rows for c in ranked if np.linalg.eigvalsh(projector[np.ix_(c.rows, c.rows)])[0] > 1e-12), None)
+        if rows is None:
+            break
+        projector -= projector[:, rows] @ np.linalg.solve(projector[np.ix_(rows, rows)], projector[rows])
+        removed.append(rows)
+        left -= len(rows)
+    return removed
