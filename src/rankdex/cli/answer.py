@@ -2,18 +2,12 @@
 
 from pathlib import Path
 
-from rankdex.cli.terminal import aligned, say, say_list
+from rankdex.cli.terminal import say_list
 from rankdex.pipeline.results import read_result
-
-_MOST_LINES = 40
 
 
 def show_answer(folder: Path) -> None:
     summary = read_result(folder / "summary.json")
-    data = summary["data"]
-    dropped = [f"{name} was set aside: {reason}" for name, reason in data["dropped_columns"].items()]
-    say_list(
-        f"Data: {data['rows_used']:,} of {data['rows_read']:,} rows, version {data['version'][:12]}",
-        _cut(dropped + data["notes"]),
-    )
-    say("\n" + summary["headline"])
+    say_list("Data", summary["data"]["notes"])
+    say_list("Selected", [f"{term} {weight:.3g}" for term, weight in summary["direction"].items()])
+    say_list("Warnings", [warning["message"] for warning in summary["warnings"]])

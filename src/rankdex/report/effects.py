@@ -1,0 +1,88 @@
+"""Weights as effects: how the fitted response moves, on average over the rows, when one column changes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rankdex.core.problem import Floats
+from rankdex.report.results import Results
+from rankdex.tables.coders import Factor
+
+LUMPY = 0.2  # from this share of rows at one value, the median moves in jumps, or not at all
+ONE_WAY = 0.9  # the share of all the movement that must go one way for an effect to have a sign
+_LEVELS = (np.arange(100) + 0.5) / 100
+_ROUND_DAYS = np.array([1 / 1440, 1 / 144, 1 / 24, 1 / 4, 1, 2, 7, 14, 30, 90, 180, 365, 730, 1825, 3650, 7300, 18250])
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What is said to move: the response's "median", "mean" or "spread", or the "chance" that it passes `above`."""
+
+    kind: str
+    at: Callable[[Floats], Floats]  # its value at each index
+    above: float | None = None
+
+
+def choose_measure(results: Results) -> Measure:
+    model, sample, censored = results.model, results.sample, results.design.problem.censored
+    values, level = np.unique(sample.y, return_inverse=True)
+    shares = np.bincount(level, sample.weights) / sample.weights.sum()
+    if model.outcomes is not None:
+        return Measure("chance", model.predict_at, model.outcomes[0])
+    if model.shape == "spread":
+        return Measure("spread", lambda index: np.diff(model.interval_at(index))[:, 0])
+    if results.design.info["response"]["kind"] == "ordered" and len(values) > 1:
+        middle = int(np.argmin(np.abs(np.cumsum(shares)[:-1] - 0.5)))
+        cut = values[middle : middle + 2].mean()
+        return Measure("chance", lambda index: model.link.chance_above(index, cut), float(values[middle]))
+    if censored is not None and censored.any():
+        seen = np.sort(results.design.problem.y[~censored])
+        if np.average(model.predict_at(sample.index) >= seen[-1], weights=sample.weights) < 0.1:
+            return Measure("median", model.predict_at)
+        time = float(seen[(len(seen) - 1) // 2])  # many rows' medians lie beyond all that was seen
+        return Measure("chance", lambda index: model.link.chance_above(index, time), time)
+    if shares.max() >= LUMPY or len(values) <= 20 < sample.weights.sum() / 2:
+        return Measure("mean", lambda index: sum(model.link.quantile(index, level) for level in _LEVELS) / len(_LEVELS))
+    return Measure("median", model.predict_at)
+
+
+def effect(results: Results, measure: Measure, column: int) -> dict[str, Any]:
+    """The `change` in the measure for a `step` up in a matrix column, or for going `from` one value `to` another.
+
+    With `both_ways` it rises in some rows and falls in others, and `change` is the mean size of the move.
+    """
+    problem, model, sample = results.design.problem, results.model, results.sample
+    coder, weight = results.encoding.coders[problem.groups[column]], model.coef[column]
+    contrast: dict[str, Any]
+    if isinstance(coder, Factor):
+        block = np.flatnonzero(problem.groups == problem.groups[column])
+        start, move = sample.index - problem.x[np.ix_(sample.rows, block)] @ model.coef[block], weight
+        contrast = {"from": coder.reference[0] or "(missing)", "to": list(coder.indicators)[column - block[0]]}
+    else:
+        values = problem.x[sample.rows, column]
+        given = np.delete(problem.x[:, column], results.design.gaps.get(column, []))
+        low, high = float(given.min()), float(given.max())
+        if coder.kind == "number" and ((given == low) | (given == high)).all():
+            start, move = sample.index - (values - low) * weight, (high - low) * weight
+            contrast = {"from": low, "to": high}
+        else:
+            step = _round_step(values, sample.weights, high - low, coder.kind, whole=bool((given % 1 == 0).all()))
+            contrast, move = {"step": step}, step * weight
+            # The link is flat past the fitted range, so a step that would leave it is moved inside.
+            first, last = model.index_range
+            start = np.clip(sample.index - move / 2, first - min(move, 0), last - max(move, 0))
+    changes = measure.at(start + move) - measure.at(start)
+    net, size = (float(np.average(each, weights=sample.weights)) for each in (changes, np.abs(changes)))
+    both_ways = abs(net) < (2 * ONE_WAY - 1) * size
+    return contrast | {"change": size if both_ways else net, "both_ways": both_ways}
+
+
+def _round_step(values: Floats, weights: Floats, extent: float, kind: str, whole: bool) -> float:
+    """A round number near one standard deviation, which a few wild values do not inflate."""
+    low, high = np.quantile(values, [0.16, 0.84], weights=weights, method="inverted_cdf")
+    usual = (high - low) / 2 or extent / 4
+    steps = _ROUND_DAYS if kind == "date" else [float(f"{m}e{int(np.floor(np.log10(usual)))}") for m in (1, 2, 5, 10)]
+    step = float(steps[np.argmin(np.abs(np.log(steps) - np.log(usual)))])
+    return max(step, 1.0) if whole else step

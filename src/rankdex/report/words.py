@@ -1,0 +1,63 @@
+"""Numbers, lists and methods' names as a reader would write them."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+METHODS = {
+    "sparse_index": "This report's model",
+    "least_squares": "Least squares",
+    "lasso": "Lasso",
+    "constant": "The same guess for every row",
+    "rank_ols": "Rank least squares",
+    "rank_l1": "Rank ℓ1",
+    "sir": "SIR",
+    "mave": "MAVE",
+    "sparse_mave": "Sparse MAVE",
+    "separated_cv": "Separated CV",
+    "naik_tsai": "Naik-Tsai AICc",
+}
+LONGEST_NAME = 60
+
+_UNITS = {"year": 365, "month": 30, "week": 7, "day": 1, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86400}
+
+
+def number(value: float, digits: int = 3, sign: bool = False) -> str:
+    """Rounded to significant digits, with an exponent only where plain figures would be hard to count."""
+    rounded = float(f"{value:.{digits}g}")
+    if rounded == 0:
+        return "0"
+    if 1e-5 <= abs(rounded) < 1e12:
+        text = f"{abs(rounded):,.{max(digits - 1 - math.floor(math.log10(abs(rounded))), 0)}f}"
+        text = text.rstrip("0").rstrip(".") if "." in text else text
+    else:
+        text = f"{abs(rounded):.{digits}g}"
+    return ("−" if rounded < 0 else "+" if sign else "") + text
+
+
+def percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+def duration(days: float, digits: int = 2) -> str:
+    unit = next((unit for unit, length in _UNITS.items() if days >= 0.999 * length), "second")
+    amount = number(days / _UNITS[unit], digits)
+    return f"{amount} {unit}{'' if amount == '1' else 's'}"
+
+
+def date(days: float) -> str:
+    return (
+        (datetime(1970, 1, 1) + timedelta(minutes=round(days * 1440))).isoformat(" ", "minutes").removesuffix(" 00:00")
+    )
+
+
+def short(name: str, most: int = LONGEST_NAME) -> str:
+    """Long names often differ only at the end, so the middle goes."""
+    return name if len(name) <= most else f"{name[: most - most // 3 - 1]}…{name[-(most // 3) :]}"
+
+
+def joined(items: Sequence[str], word: str = "and", most: int = 6) -> str:
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} others"]
+    return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
