@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rankdex.core.l1.homotopy import NOISE, SAME_KNOT, follow
+from rankdex.core.l1.homotopy import follow
+from rankdex.core.l1.screen import KNOTS_BETWEEN_CHECKS, Screen
 from rankdex.core.moments import Moments
 from rankdex.core.problem import Floats, Ints, Mask
-
-KNOTS_BETWEEN_CHECKS = 24
 
 
 @dataclass(frozen=True)
@@ -47,27 +46,19 @@ class Path:
 
 
 def lasso_path(moments: Moments, keep: Mask | None = None, max_size: int | None = None, min_rss: float = -1.0) -> Path:
-    """The path as far as the first knot with `max_size` columns (forced ones count) or with RSS at most `min_rss`.
-
-    On a wide table the homotopy sees only a working set of columns. Every knot is then checked against all columns,
-    and the path resumes from the last good one, so the result is the same.
-    """
+    """The path up to the first knot with `max_size` columns (forced ones count) or with RSS at most `min_rss`."""
     p = moments.x.shape[1]
     forced = np.zeros(p, dtype=bool) if keep is None else keep
     max_size = p + 1 if max_size is None else int(max_size)
     coef, penalty, ended = np.zeros(p), np.inf, False
-    working, nearness = np.arange(p), np.abs(moments.cross)
-    held = forced
+    screen = Screen(moments, forced) if moments.wide else None
     pieces = []
     while not ended:
-        if moments.wide:
-            working = _working_set(nearness, held | (coef != 0))
+        working = screen.working_set(coef) if screen else np.arange(p)
         coefs, knots, ended = _advance(moments, working, forced, coef, penalty, max_size, min_rss)
-        if moments.wide and len(knots):
-            good, nearness, missed = _check(moments, working, coefs, knots[:, 0])
-            ended &= good == len(knots)
-            coefs, knots = coefs[:good], knots[:good]
-            held = (forced if good else held) | missed  # with no progress the set must grow
+        if screen and len(knots):
+            good = screen.good_knots(working, coefs, knots[:, 0])
+            coefs, knots, ended = coefs[:good], knots[:good], ended and good == len(knots)
         if len(knots):
             pieces.append((working, coefs, knots))
             coef, penalty = np.zeros(p), float(knots[-1, 0])
@@ -90,7 +81,8 @@ def _advance(
 ) -> tuple[Floats, Floats, bool]:
     width = len(working)
     max_rank = min(width, len(moments.x) - 1)
-    room = KNOTS_BETWEEN_CHECKS if moments.wide else min(max_rank, max_size) * 5 // 4 + 16
+    whole_path = min(max_rank, max_size) * 5 // 4 + 16
+    room = KNOTS_BETWEEN_CHECKS + int(np.count_nonzero(coef)) // 5 if moments.wide else whole_path
     coefs, knots = np.zeros((room, width)), np.empty((room, 3))
     count, ended = follow(
         np.ascontiguousarray(moments.gram_block(working) if moments.wide else moments.gram),
@@ -107,25 +99,6 @@ def _advance(
         knots,
     )
     return coefs[:count], knots[:count], ended
-
-
-def _working_set(nearness: Floats, held: Mask) -> Ints:
-    """The held columns, and those that are nearest to entering."""
-    size = min(len(held), 200 + 3 * int(held.sum()))
-    return np.sort(np.argpartition(np.where(held, -np.inf, -nearness), size - 1)[:size])
-
-
-def _check(moments: Moments, working: Ints, coefs: Floats, penalties: Floats) -> tuple[int, Floats, Mask]:
-    """How many knots are optimal for all columns; the correlations where that ends; and the columns that end it."""
-    used = coefs.any(axis=0)
-    residuals = moments.z[:, None] - moments.columns(working[used]) @ coefs[:, used].T
-    sizes = np.abs(moments.correlate(residuals).T)
-    missed = sizes > (penalties * (1 + SAME_KNOT) + 10 * NOISE * np.sqrt(moments.z_variance))[:, None]
-    missed[:, working] = False
-    failed = missed.any(axis=1)
-    good = int(failed.argmax()) if failed.any() else len(penalties)
-    last = min(good, len(penalties) - 1)
-    return good, sizes[last], missed[last]
 
 
 def _join(pieces: list[tuple[Ints, Floats, Floats]], width: int) -> Path:
