@@ -5,7 +5,6 @@ from numpy.random import Generator
 
 from rankdex.core.problem import Floats
 
-
 NOISE_SD = 0.05
 
 

@@ -26,7 +26,7 @@ class Points:
 @dataclass(frozen=True)
 class Cell:
     text: str
-    note: str = ""  # a smaller second line, such as the published value
+    note: str = ""  # smaller lines below, such as the published value
     tone: Literal["", "good", "bad"] = ""  # bold green or marked red, and said in the caption
 
 
@@ -77,7 +77,7 @@ def _cell(cell: Cell | str) -> str:
     if isinstance(cell, str):
         return _escaped(cell)
     text = {"": "{}", "good": "**{}**", "bad": "{} ✗"}[cell.tone].format(_escaped(cell.text))
-    return f"{text}<br>{_escaped(cell.note)}" if cell.note else text
+    return "<br>".join([text, *_escaped(cell.note).splitlines()])
 
 
 def _escaped(text: str) -> str:

@@ -13,7 +13,7 @@ class Setting(NamedTuple):
     p: int
 
     def __str__(self) -> str:
-        return f"{self.model}, p = {self.p}"
+        return f"{self.model}, p\u00a0=\u00a0{self.p}"
 
 
 class Results:
@@ -47,8 +47,8 @@ def failure_blocks(results: Results) -> list[Block]:
         for method in results.methods
     ]
     caption = (
-        "A failed fit stays in every mean, as an empty selection: correlation 0 and no column found. A fit that had not "
-        "converged at its iteration limit is scored as it stood."
+        "A failed fit stays in every mean, as an empty selection: correlation 0 and no column found. A fit that had "
+        "not converged at its iteration limit is scored as it stood."
     )
     header = ["method", "options", "fits", "failed", "not converged", "empty or failed"]
     blocks: list[Block] = [Heading("Failed fits"), Table(caption, header, rows, labels=2)]

@@ -1,5 +1,6 @@
 """Settings of the studies that run methods on simulated tables: `paper` and `stress`."""
 
+# ruff: noqa: RUF012  (pydantic copies defaults)
 import json
 from contextlib import suppress
 from typing import Annotated, Any, Self

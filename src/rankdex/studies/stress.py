@@ -37,9 +37,10 @@ def stress_page(results: Results) -> list[Block]:
     indexed = [each for each in results.settings if results.get(each, results.methods[0], "error")]
     null = [each for each in results.settings if each not in indexed]
     blocks: list[Block] = [
-        f"{results.replications:,} replications of each model, from seed {results.seed}. The columns are Gaussian, with "
-        "correlation 0.5 between neighbours. The index u is a signed sum of five of them, scaled to sd 1, and e is "
-        "standard normal noise. No method is told the model.",
+        f"{results.replications:,} replications of each model, from seed {results.seed}. The columns are Gaussian, "
+        "with correlation 0.5 between neighbours. The index u is a signed sum of five of them, scaled to sd 1, and e "
+        "is standard normal noise. No method is told the model. Made by: rankdex study stress --set "
+        f"replications={results.replications}",
         Points(_findings(results, indexed, null)),
     ]
     if indexed:
@@ -60,7 +61,8 @@ def _findings(results: Results, indexed: list[Setting], null: list[Setting]) -> 
     pairs = [(results.get(each, METHOD, "error"), _yardstick(results, each)) for each in indexed]
     known = [(found, yardstick) for found, yardstick in pairs if found and yardstick]
     misses = [
-        f"{found.model}: {found.text(5)} against {yardstick.target} ({verdict(found.mean - yardstick.target, found.error)})."
+        f"{found.model}: {found.text(5)} against {yardstick.target} "
+        f"({verdict(found.mean - yardstick.target, found.error)})."
         for found, yardstick in known
         if found.mean > yardstick.target
     ]
@@ -82,13 +84,14 @@ def _errors(results: Results, settings: list[Setting]) -> Table:
         row: list[Cell | str] = [Cell(_name(results, setting), about["formula"]), f"{about['n']} × {setting.p}"]
         for method in results.methods:
             found = results.metrics[setting, method, "error"]
-            row.append(judged(found.text(5), "", method == METHOD and found.mean > (yardstick or (1, 1, 1))[2]))
+            missed = method == METHOD and yardstick is not None and found.mean > yardstick.target
+            row.append(judged(found.text(5), "", missed))
         rows.append(row + ([short(f"{value:.4f}") for value in reversed(yardstick)] if yardstick else [""] * 3))
     caption = (
-        "Mean of 1 − correlation with the true index, ± its Monte Carlo error; an empty selection counts 1, and ✗ marks "
-        "a missed target. The last two columns were measured once, on up to 150 replications, and not in this run: the "
-        "limit is maximum likelihood told the true columns, link and noise, and the peer is the best of abess on y, "
-        "abess on ranks and LassoCV."
+        "Mean of 1 − correlation with the true index, ± its Monte Carlo error; an empty selection counts 1, and ✗ "
+        "marks a missed target. The last two columns were measured once, on up to 150 replications, and not in this "
+        "run: the limit is maximum likelihood told the true columns, link and noise, and the peer is the best of "
+        "abess on y, abess on ranks and LassoCV."
     )
     return Table(caption, ["model", "n × p", *results.methods, "target", "limit", "peer"], rows, labels=2)
 

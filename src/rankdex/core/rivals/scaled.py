@@ -81,8 +81,8 @@ def whitener(covariance: Floats) -> Floats:
 
 
 def column_cost(n: int, p: int) -> float:
-    """What n·log(error) must fall by to pay for a column: BIC's price, or what the best of p idle columns gains."""
-    return float(max(np.log(n), 2 * np.log(p)))
+    """What n·log(error) must fall by to pay for a column: the extended BIC's price (Chen and Chen 2008)."""
+    return float(np.log(n) + 2 * np.log(p))
 
 
 def _standardise(values: Floats) -> Floats:

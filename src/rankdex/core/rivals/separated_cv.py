@@ -29,8 +29,9 @@ def separated_cv(problem: Problem) -> Fit:
         others = np.arange(len(active)) != weakest
         rest, start = x[:, others], found.direction[others]
         gains = np.subtract(*leave_one_out_errors(rest @ start, x[:, weakest], y))
-        # A column that gains z² error variances has a paired t statistic of z/2, even where the noise is uneven.
-        if 2 * gains.sum() > np.sqrt(price * len(gains)) * gains.std():
+        # A column that gains z² error variances has a paired t statistic of z/2, even where the noise is uneven,
+        # and the best of p idle columns gains about 2 log p.
+        if 2 * gains.sum() > np.sqrt(2 * np.log(p) * len(gains)) * gains.std():
             stops.append((found.smooth.score(y, price * len(active)), active, found.direction))
         # With many columns left, one step follows so small a change.
         steps = 1 if len(active) > FEW_COLUMNS else TRIAL_ITERATIONS

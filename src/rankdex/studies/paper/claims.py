@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,37 +34,34 @@ class Curve:
         axes.fill_between(at, mean - reach, mean + reach, color=line.get_color(), alpha=0.18, linewidth=0)
 
 
-def claim_blocks(batches: Iterable[dict[str, Any]]) -> Iterator[Block]:
+class Claim(NamedTuple):
+    verdict: str
+    evidence: str
+    plot: Plot
+
+
+def measured_claims(batches: Iterable[dict[str, Any]]) -> list[Claim]:
     points: dict[str, Any] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for batch in batches:
         for series, at, measures in batch["points"]:
             points[batch["claim"]][series][at].append(measures)
-    claims = {claim: {name: Curve(each) for name, each in series.items()} for claim, series in points.items()}
+    judges = {"tolerance": _tolerance, "growth": _growth, "bound": _bound, "variance": _variance}
+    return [judges[claim]({name: Curve(each) for name, each in series.items()}) for claim, series in points.items()]
+
+
+def claim_blocks(claims: list[Claim]) -> Iterator[Block]:
     if claims:
-        replications = next(iter(claims["tolerance"].values())).replications
         yield Heading("The paper's other claims")
-        yield f"Each point is the mean of {replications:,} replications, in a band of two Monte Carlo errors."
-        for claim, blocks in (
-            ("tolerance", _tolerance),
-            ("growth", _growth),
-            ("bound", _bound),
-            ("variance", _variance),
-        ):
-            yield from blocks(claims[claim])
+    for claim in claims:
+        yield from (Heading(claim.verdict, 3), claim.evidence, claim.plot)
 
 
-def _tolerance(curves: dict[str, Curve]) -> Iterator[Block]:
-    yield Heading("Does C matter little?", 3)
-    spans = []
-    for name, curve in curves.items():
-        corr = curve.mean("corr")[curve.at >= 1.5]
-        spans.append(f"from {corr.max():.3f} to {corr.min():.3f} at {name}")
-    name, curve = max(curves.items(), key=lambda item: item[1].mean("empty")[-1])
-    yield (
-        f"The paper reports little change for C from 1.5 to 2.5. Over that range the correlation runs {', '.join(spans)}. "
-        f"At C = 2.5 and {name}, {curve.mean('empty')[-1]:.0%} of fits select nothing, as they must once the rank R² is "
-        "below 1 − 1/C². Where p is near n, least squares overfits, its residual is small, and a larger C does less harm."
-    )
+def _plot(caption: str, panels: list[str], curves: dict[str, Curve]) -> Plot:
+    replications = next(iter(curves.values())).replications
+    return Plot(f"{caption} Means of {replications:,} replications, in bands of two Monte Carlo errors.", panels)
+
+
+def _tolerance(curves: dict[str, Curve]) -> Claim:
     panels = []
     for measure, title in (("corr", "Correlation"), ("tpr", "True columns selected"), ("fpr", "Idle columns selected")):
         axes = panel(title, "C", measure)
@@ -72,11 +69,19 @@ def _tolerance(curves: dict[str, Curve]) -> Iterator[Block]:
         for name, curve in curves.items():
             curve.draw(axes, measure, name)
         panels.append(svg(axes, legend=True))
-    yield Plot("rank_l1 on tobit, orthonormal design, n = 100. The dotted line is the paper's C = 1.6.", panels)
+    corrs = {name: curve.mean("corr")[curve.at >= 1.5] for name, curve in curves.items()}
+    spans = ", ".join(f"from {corr[0]:.2f} to {corr[-1]:.2f} at {name}" for name, corr in corrs.items())
+    empty, name = max((curve.mean("empty")[-1], name) for name, curve in curves.items())
+    return Claim(
+        f"The choice of C matters {'a great deal' if max(map(np.ptp, corrs.values())) > 0.1 else 'little'}",
+        f"The paper reports little change for C from 1.5 to 2.5. Over that range the correlation runs {spans}. At C = "
+        f"2.5 and {name}, {empty:.0%} of fits select nothing, as they must once the rank R² is below 1 − 1/C². Where "
+        "p is near n, least squares overfits, its residual is small, and a larger C does less harm.",
+        _plot("rank_l1 on tobit, orthonormal design, n = 100. The dotted line is the paper's C = 1.6.", panels, curves),
+    )
 
 
-def _growth(curves: dict[str, Curve]) -> Iterator[Block]:
-    yield Heading("Theorem 2.1: the error of βn0 as n and p grow", 3)
+def _growth(curves: dict[str, Curve]) -> Claim:
     panels, ratios = [], []
     for name, curve in curves.items():
         n, p, error = curve.at, curve.mean("p"), curve.mean("error")
@@ -88,37 +93,38 @@ def _growth(curves: dict[str, Curve]) -> Iterator[Block]:
         logarithmic(axes, "x", n.tolist())
         logarithmic(axes, "y")
         panels.append(svg(axes, legend=True))
-    loose, tight = np.concatenate(ratios, axis=1)
-    yield (
-        f"The theorem bounds the error by a constant times p/√n. The error divided by p/√n runs from {loose.max():.4f} "
-        f"down to {loose.min():.4f}, and divided by √(p/n) from {tight.max():.4f} to {tight.min():.4f}. The rate with "
-        "the steadier ratio describes the error; a ratio that falls marks a bound that holds but is loose."
-    )
-    yield Plot(
-        "exp_inner, gaussian design, where β0 is known exactly. Both rates are drawn through the first point.", panels
+    stated, usual = np.concatenate(ratios, axis=1)
+    holds = all(ratio[-1] <= ratio[0] for ratio, _ in ratios)
+    steadier = "the smaller rate √(p/n)" if np.ptp(np.log(usual)) < np.ptp(np.log(stated)) else "its rate p/√n"
+    caption = "exp_inner, gaussian design, where β0 is known exactly. Both rates are drawn through the first point."
+    return Claim(
+        f"Theorem 2.1 {'holds' if holds else 'is not borne out'}, and the error of βn0 follows {steadier}",
+        "The theorem bounds the error by a constant times p/√n. Over these sizes the error divided by p/√n varies "
+        f"{stated.max() / stated.min():.1f}-fold, and divided by √(p/n) {usual.max() / usual.min():.1f}-fold.",
+        _plot(caption, panels, curves),
     )
 
 
-def _bound(curves: dict[str, Curve]) -> Iterator[Block]:
-    yield Heading("Theorem 3.1: the error of βn against τ", 3)
-    largest = max(curve["ratio"].max() for curve in curves.values())
-    beyond = max(curve["ratio"][curve.at >= 1.6].max() for curve in curves.values())
-    yield (
-        f"The theorem bounds the error by a constant times τ, provided that β0 itself lies within τ. From C = 1.6 up, no "
-        f"fit's error exceeds {beyond:.2f} τ. Nearer C = 1, τ is too small to admit β0 and the error reaches "
-        f"{largest:.2f} τ. A curve flattens where βn has shrunk to zero."
-    )
+def _bound(curves: dict[str, Curve]) -> Claim:
     axes = panel("", "τ", "‖βn − β0‖", width=4.6, height=3.1)
     for name, curve in curves.items():
         curve.draw(axes, "error", name, at=curve.mean("tau"))
     top = 1.1 * axes.get_ylim()[1]
     axes.plot([0, top], [0, top], linestyle="--", label="error = τ", **GUIDE)
     axes.set(xlim=(0, None), ylim=(0, top))
-    yield Plot("exp_inner, orthonormal design, n = 100, as C runs from 1 to 4.", [svg(axes, legend=True)])
+    largest = max(curve["ratio"].max() for curve in curves.values())
+    beyond = max(curve["ratio"][curve.at >= 1.6].max() for curve in curves.values())
+    return Claim(
+        # Two points within τ of the same ranks are at most 2τ apart, and orthonormal columns keep distances.
+        f"Theorem 3.1 {'holds' if beyond <= 2 else 'is not borne out'}: the error of βn is at most {beyond:.2f} τ",
+        "The theorem bounds the error by a constant times τ, provided that β0 itself fits the ranks to within τ. The "
+        "constant above is the largest over all fits with C of 1.6 or more. Nearer C = 1, τ is too small to admit "
+        f"β0, and the error reaches {largest:.2f} τ. A curve flattens where βn has shrunk to zero.",
+        _plot("exp_inner, orthonormal design, n = 100, as C runs from 1 to 4.", [svg(axes, legend=True)], curves),
+    )
 
 
-def _variance(curves: dict[str, Curve]) -> Iterator[Block]:
-    yield Heading("An index that sits only in the variance", 3)
+def _variance(curves: dict[str, Curve]) -> Claim:
     panels, ends = [], []
     for name, curve in curves.items():
         axes = panel(name, "n", "correlation with the index")
@@ -129,12 +135,14 @@ def _variance(curves: dict[str, Curve]) -> Iterator[Block]:
         panels.append(svg(axes, legend=True))
         reached = ", ".join(f"{method} {curve.mean(method)[-1]:.2f}" for method in curve.measures)
         ends.append(f"With {name.lower()} at n = {curve.at[-1]}, the correlations are: {reached}.")
-    yield (
-        "The paper says that ranks find such an index too. They can only where the mean rank moves with the index: "
-        f"skewed noise moves it, and symmetric noise does not. {' '.join(ends)}"
-    )
-    yield Plot(
+    missed = " or ".join(name.lower() for name, curve in curves.items() if curve.mean("rank_ols")[-1] < 0.5)
+    caption = (
         "y = exp(u)·e with 20 Gaussian columns and u at sd 1; e is standard normal, or exponential less its mean. "
-        "rank_l1 chooses its C from the data here.",
-        panels,
+        "rank_l1 chooses its C from the data here."
+    )
+    return Claim(
+        f"Ranks {'miss' if missed else 'find'} an index that sits only in the variance{missed and ', under '}{missed}",
+        "The paper says that its method finds such an index too. It can only where the mean rank moves with the "
+        f"index: skewed noise moves it, and symmetric noise does not. {' '.join(ends)}",
+        _plot(caption, panels, curves),
     )

@@ -24,7 +24,7 @@ class Pair(NamedTuple):
 
 
 def findings(results: Results) -> Iterator[Finding]:
-    for finding in (_rank_methods, _design, _rates, _rivals, _ranking, _sparse_index):
+    for finding in (_rank_methods, _design, _rates, _rivals, _rival_rates, _ranking, _sparse_index):
         yield from finding(results)
     failed = sum(results.count(method, "failed") for method in results.methods)
     fits = len(results.settings) * len(results.methods) * results.replications
@@ -75,7 +75,7 @@ def _rates(results: Results) -> Iterator[Finding]:
         same = next(pair for pair in cut if pair.setting == worst.setting)
         yield (
             "The selection rates of rank_l1 do not reproduce with exact zeros.",
-            f"Its fpr is {worst}. Dropping weights under the cut-off, which the paper does not mention, gives "
+            f"Its fpr is {worst}. Dropping weights under a cut-off of 0.1, which the paper does not mention, gives "
             f"{same.found.text(3)}. Both rates are shown.",
         )
     if found and (worst := _furthest(found)).gap > 0.05:
@@ -94,10 +94,21 @@ def _rivals(results: Results) -> Iterator[Finding]:
         low, high = min(pairs, key=lambda pair: pair.gap), max(pairs, key=lambda pair: pair.gap)
         yield (
             f"The rivals are {'stronger than' if better > worse else 'weaker than' if worse else 'as'} published.",
-            f"Of their {len(pairs)} correlations, {better} are more than {RIVAL_SHORTFALL} above the paper's and {worse} "
-            f"more than that below. The differences run from {low.found.method} ({low}) to {high.found.method} ({high}). "
-            "These are rankdex's own implementations; the paper does not give the details of its own.",
+            f"Of their {len(pairs)} correlations, {better} are more than {RIVAL_SHORTFALL} above the paper's and "
+            f"{worse} more than that below. The least favourable is {low.found.method}, {low}; the most is "
+            f"{high.found.method}, {high}. They are rankdex's own implementations, and those that select columns are "
+            "only after their authors'.",
         )
+
+
+def _rival_rates(results: Results) -> Iterator[Finding]:
+    for method in results.methods:
+        pairs = [] if method in TOLERANCES else _pairs(results, method, "fpr")
+        if worse := [pair for pair in pairs if pair.gap > 3 * pair.found.error > 0]:
+            yield (
+                f"{method} keeps more idle columns than published in {len(worse)} of {len(pairs)} settings.",
+                f"The furthest fpr is {_furthest(worse)}.",
+            )
 
 
 def _ranking(results: Results) -> Iterator[Finding]:
@@ -120,7 +131,8 @@ def _sparse_index(results: Results) -> Iterator[Finding]:
     if cells:
         corr = [found.mean for found, _ in cells if found.metric == "corr"]
         yield (
-            f"sparse_index, which is not in the paper, meets {sum(gap <= 0 for _, gap in cells)} of its {len(cells)} targets.",
+            f"sparse_index, which is not in the paper, meets {sum(gap <= 0 for _, gap in cells)} of its {len(cells)} "
+            "targets.",
             f"Its correlation on the {DESIGN} design is {min(corr):.4f} to {max(corr):.4f}. The targets are 0.9975 on "
             "the Tobit models and 0.9983 on the others, above the best published cell of every row, with tpr at least "
             "0.999 and fpr at most 0.003.",

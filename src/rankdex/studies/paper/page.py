@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from rankdex.studies.page import Block, Heading, Points, Table
-from rankdex.studies.paper.claims import claim_blocks
+from rankdex.studies.paper.claims import claim_blocks, measured_claims
 from rankdex.studies.paper.findings import findings
 from rankdex.studies.paper.published import DESIGN, EQUATIONS
 from rankdex.studies.paper.tables import stem_plots, tables
@@ -13,13 +13,16 @@ from rankdex.studies.results import Results, failure_blocks
 TITLE = "The paper study: Zhu and Zhu (2010), run again"
 
 
-def paper_page(results: Results, claims: Iterable[dict[str, Any]]) -> list[Block]:
+def paper_page(results: Results, batches: Iterable[dict[str, Any]]) -> list[Block]:
+    claims = measured_claims(batches)
+    verdicts = " ".join(f"{claim.verdict}." for claim in claims)
     blocks: list[Block] = [
         "The simulations of “Stable direction recovery in single-index models with a diverging number of predictors” "
         f"(Science China Mathematics 53, doi 10.1007/s11425-010-0028-4), with {results.replications:,} replications of "
-        f"each setting from seed {results.seed}. The paper used 1,000. Every figure is also in metrics.csv.",
+        f"each setting from seed {results.seed}. The paper used 1,000. Made by: rankdex study paper --set "
+        f"replications={results.replications}",
         Heading("What reproduces"),
-        Points(list(findings(results))),
+        Points([*findings(results), *([("The other claims.", verdicts)] if claims else [])]),
         Heading("Models"),
         _models(results),
         *stem_plots(results),
@@ -27,8 +30,8 @@ def paper_page(results: Results, claims: Iterable[dict[str, Any]]) -> list[Block
     for design in results.designs:
         blocks.append(Heading(f"Tables: {design} design"))
         blocks.append(
-            "A cell is the mean ± its Monte Carlo error, with the sd over replications in brackets and the published "
-            "value below. Rates count exact zeros; those marked cut-off also drop the small weights of the solution for "
+            "A cell is the mean ± its Monte Carlo error. Below it are the sd over replications, and the published mean "
+            "(and sd). Rates count exact zeros; those marked cut-off also drop weights under 0.1 in the solution for "
             "unit-length columns."
             + (" ✗ marks a cell that misses a tolerance or target stated above." if design == DESIGN else "")
         )
@@ -38,9 +41,9 @@ def paper_page(results: Results, claims: Iterable[dict[str, Any]]) -> list[Block
 
 def _models(results: Results) -> Table:
     about = {setting.model: each for setting, each in results.settings.items()}
+    widths = {model: sorted({each.p for each in results.settings if each.model == model}) for model in about}
     rows = [
-        [model, each["formula"], str(EQUATIONS.get(model, "")), str(each["n"])]
-        + [", ".join(map(str, sorted({setting.p for setting in results.settings if setting.model == model})))]
+        [model, each["formula"], str(EQUATIONS.get(model, "")), str(each["n"]), ", ".join(map(str, widths[model]))]
         for model, each in about.items()
     ]
     caption = (

@@ -81,8 +81,7 @@ def _cell(results: Results, setting: Setting, method: str, metric: str) -> Cell 
     found, figure = results.get(setting, method, metric), published(results, setting, method, metric)
     if found is None:
         return ""
-    text, note = found.text(), f"paper {figure.mean:.4f}" if figure else ""
-    if metric == "corr":
-        text += "" if found.sd is None else f" ({found.sd:.3f})"
-        note += f" ({figure.sd:.3f})" if figure else ""
-    return judged(text, note, (excess(results, setting, method, metric) or 0) > 0)
+    notes = [f"sd {found.sd:.3f}"] if metric == "corr" and found.sd is not None else []
+    if figure:
+        notes.append(f"paper {figure.mean:.4f}" + ("" if figure.sd is None else f" ({figure.sd:.3f})"))
+    return judged(found.text(), "\n".join(notes), (excess(results, setting, method, metric) or 0) > 0)
