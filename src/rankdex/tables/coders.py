@@ -168,14 +168,14 @@ def _fit_factor(name: str, column: Column, sample: Sample) -> Factor:
 def _common(counts: Floats) -> Mask:
     """The levels that get their own indicator; none, if the column names rows rather than kinds of row."""
     total = counts.sum()
-    common = counts >= np.clip(total // 10, 2, _COMMON_FROM)
-    if counts[common].sum() < total / 5:
-        common = counts >= 3  # many small levels, as in a designed experiment
-        if counts[common].sum() < total / 2:
-            return np.zeros_like(common)
-    if common.sum() > MOST_LEVELS:
-        common = counts > np.sort(counts)[-MOST_LEVELS - 1]
-    return common
+    # Failing the usual threshold, many small levels will do, as in a designed experiment.
+    for enough, share in ((np.clip(total // 10, 2, _COMMON_FROM), 0.2), (3, 0.5)):
+        common = counts >= enough
+        if common.sum() > MOST_LEVELS:
+            common = counts > np.sort(counts)[-MOST_LEVELS - 1]
+        if counts[common].sum() >= share * total:
+            return common
+    return np.zeros(len(counts), dtype=bool)
 
 
 def _as_number(level: str) -> str:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from rankdex.core.problem import Floats, Mask
 from rankdex.tables.matching import comparable, match_by_content, match_by_id
 from rankdex.tables.table import Table
 from rankdex.tables.wording import counted, listed
@@ -29,8 +30,7 @@ def diff_tables(old: Table, new: Table, id_column: str | None = None) -> dict[st
         if first.kind != second.kind:
             retyped[name] = {"from": first.kind, "to": second.kind}
         was, now = comparable(first, second)
-        was, now = was[before], now[after]
-        differing = np.flatnonzero((was != now) & ~(np.isnan(was) & np.isnan(now)))
+        differing = np.flatnonzero(_differ(was[before], now[after]))
         if len(differing):
             changed[differing] = True
             changed_by_column[name] = len(differing)
@@ -91,3 +91,11 @@ def describe(difference: dict[str, Any]) -> list[str]:
         lines.append(f"{counted(rows['changed'], 'row')} changed, in {', '.join(parts)}.")
         lines += [f"  {label} {c['row']}, {c['column']!r}: {c['from']!r} -> {c['to']!r}" for c in rows["first_changes"]]
     return lines
+
+
+def _differ(was: Floats, now: Floats) -> Mask:
+    """A spreadsheet keeps 15 digits, so a fraction that differs only beyond them is unchanged."""
+    differ = (was != now) & ~(np.isnan(was) & np.isnan(now))
+    was, now = was[differ], now[differ]
+    differ[differ] = ~np.isclose(was, now, rtol=1e-14, atol=0) | (was == np.trunc(was)) & (now == np.trunc(now))
+    return differ

@@ -11,6 +11,8 @@ from rankdex.tables.table import Table
 
 def from_frame(frame: Any) -> Table:
     """The columns keep the frame's own names, as strings. A categorical column is always a factor."""
+    if frame.columns.empty:
+        return Table({}, len(frame))
     raw = from_pandas(frame)
     table = assemble(raw, ReadOptions())
     return replace(table, columns=dict(zip(raw.names, table.columns.values(), strict=True)))

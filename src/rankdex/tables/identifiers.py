@@ -10,7 +10,8 @@ UNNAMED = "unnamed"
 _IDENTIFIERS = {"id", "idx", "uid", "uuid", "guid", "key", "pk", "identifier", "idno", "seqn", "rownames", UNNAMED}
 _ROW_WORDS = {"row", "obs", "observation", "case", "record", "patient", "subject", "participant", "respondent"}
 _ROW_WORDS |= {"customer", "client", "user", "student", "employee", "person", "sample", "serial", "account", "invoice"}
-_NUMBER_WORDS = {"no", "nr", "num", "number", "index", "code", "#"}
+_ROW_WORDS |= {"order", "transaction", "ticket", "household"}
+_NUMBER_WORDS = {"no", "nr", "num", "number", "index", "seq", "code", "#"}
 
 
 def _words(name: str) -> list[str]:
@@ -31,19 +32,14 @@ def named_as_identifier(name: str) -> bool:
 
 
 def identifies_rows(name: str, values: Floats) -> bool:
-    """Whole, distinct numbers under a name that says so; a vaguer name needs them to run in sequence too."""
-    sure = named_as_identifier(name)
-    words = _words(name)
-    vague = len(words) == 1 and words[0] in _ROW_WORDS | _NUMBER_WORDS
-    if not (sure or vague):
-        return False
-    values = values[~np.isnan(values)]
-    if (values % 1).any():
+    """Whole, distinct numbers under a name that says so. A vague name, such as "index", needs them in sequence too."""
+    sure, word = named_as_identifier(name), " ".join(_words(name))
+    if not (sure or word in _ROW_WORDS or word in _NUMBER_WORDS) or (values % 1).any():
         return False
     distinct = len(np.unique(values))
     if sure:
         return distinct >= 0.9 * len(values)
-    return distinct == len(values) and bool(np.ptp(values) < 1.5 * distinct)
+    return distinct == len(values) and (word in _ROW_WORDS or bool(np.ptp(values) < 1.5 * distinct))
 
 
 def counts_rows(values: Floats) -> bool:

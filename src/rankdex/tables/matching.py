@@ -82,6 +82,7 @@ def match_by_content(old: Table, new: Table, shared: list[str]) -> tuple[Ints, I
 def _hash(values: Floats, salt: int) -> Hashes:
     """SplitMix64's finaliser, on the bits of each value."""
     bits = np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)  # one NaN, and one zero
+    bits = (bits + np.uint64(1 << 13)) >> np.uint64(14)  # formats differ in the last digit or two
     bits += np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         bits ^= bits >> np.uint64(shift)

@@ -32,18 +32,14 @@ class _Standardised:
         self.x, self.mean = x, x.mean(axis=0)
         low, high = x.min(axis=0), x.max(axis=0)
         self.scale = high - low
-        probe = np.random.default_rng(0).standard_normal(max(x.shape))
-        squares, projection, row_marks = np.zeros(x.shape[1]), np.zeros(x.shape[1]), []
-        start = 0
+        probe = np.random.default_rng(0).standard_normal(len(x))
+        squares, projection, start = np.zeros(x.shape[1]), np.zeros(x.shape[1]), 0
         for block in self.blocks(slice(None)):
             squares += np.einsum("ij,ij->j", block, block)
             projection += probe[start : start + len(block)] @ block
-            if start < 100 * x.shape[1]:  # enough to tell whether the rows outnumber the columns
-                row_marks.append(block @ probe[: x.shape[1]])
             start += len(block)
         self.scale = self.scale * np.sqrt(squares)
         self.fingerprint = projection**2 / squares  # equal for copies, whatever their scale and sign
-        self.distinct_rows = len(np.unique(np.concatenate(row_marks).round(9)))
         # Files hold about 15 digits, and fewer of them tell values apart the further these lie from zero.
         self.rounding = np.minimum(1e-12 + 4e-15 * np.abs(self.mean) * np.sqrt(len(x)) / self.scale, 1e-6)
 
@@ -54,6 +50,10 @@ class _Standardised:
             block = self.x[start : start + step, columns] - mean
             block /= scale
             yield block
+
+    def distinct_rows(self, columns: Ints) -> int:
+        probe = np.random.default_rng(0).standard_normal(len(columns))
+        return len(np.unique(np.concatenate([(block * probe).sum(axis=1) for block in self.blocks(columns)])))
 
     def relations(self, columns: Ints) -> Floats:
         """An orthonormal basis of the combinations of these columns that vanish."""
@@ -93,8 +93,10 @@ def find_redundant(x: Floats, groups: Ints, names: list[str], kept: set[int], sa
 
     copies = _copies(z, members, lambda group: ([not reason for reason in claim(group)], plainness(group)))
     left = np.setdiff1d(np.arange(len(groups)), [column for copy in copies for column in copy.columns])
-    if len(left) >= z.distinct_rows or len(left) > MOST_COLUMNS_COMBINED or not len(suspects := z.suspects(left)):
+    if len(left) >= len(x) or len(left) > MOST_COLUMNS_COMBINED or not len(suspects := z.suspects(left)):
         return copies
+    if len(np.unique(groups[suspects])) - 2 > z.distinct_rows(suspects) > 8:
+        return copies  # wide data in disguise: many measurements of a few subjects, each repeated over several rows
     relations = z.relations(suspects)
     if not relations.size:
         return copies
@@ -124,8 +126,11 @@ def find_redundant(x: Floats, groups: Ints, names: list[str], kept: set[int], sa
 
 
 def _ranks_alike(column: Floats, sample: Sample) -> bool:
-    steps = np.diff(column[np.lexsort((column, sample.ranks))]), np.diff(column[np.lexsort((-column, sample.ranks))])
-    return bool((steps[0] >= 0).all() or (steps[1] <= 0).all())
+    def rises(sign: int, rows: slice) -> bool:
+        values = sign * column[rows]
+        return bool((np.diff(values[np.lexsort((values, sample.ranks[rows]))]) >= 0).all())
+
+    return any(rises(sign, slice(1000)) and rises(sign, slice(None)) for sign in (1, -1))  # most fail early
 
 
 def _copies(z: _Standardised, members: list[Ints], preference: Callable[[int], Any]) -> list[Redundant]:
@@ -159,17 +164,29 @@ def _eliminate(relations: Floats, candidates: list[_Candidate]) -> list[Ints]:
 
     The pivot is the column with the largest share in the relations, which in "total = a + b" is the total.
     """
-    projector, left = relations @ relations.T, relations.shape[1]
-    removed = []
-    while left:
-        diagonal = projector.diagonal()
-        candidates = [candidate for candidate in candidates if diagonal[candidate.rows].min() > 1e-12]
-        ranked = sorted(candidates, key=lambda c: (round(diagonal[c.rows].mean(), 6), c.tie_break), reverse=True)
-        ranked.sort(key=lambda candidate: candidate.turn)
-        rows = next((c.rows for c in ranked if np.linalg.eigvalsh(projector[np.ix_(c.rows, c.rows)])[0] > 1e-12), None)
-        if rows is None:
+    candidates = sorted(candidates, key=lambda candidate: candidate.tie_break, reverse=True)
+    turns = sorted({candidate.turn for candidate in candidates})
+    turn = [turns.index(candidate.turn) for candidate in candidates]
+    rows = np.concatenate([candidate.rows for candidate in candidates])
+    sizes = np.array([len(candidate.rows) for candidate in candidates])
+    starts = np.cumsum(sizes) - sizes
+
+    factor = np.zeros_like(relations)
+    shares = np.einsum("ij,ij->i", relations, relations)
+    removed: list[Ints] = []
+    done = 0
+    while done < relations.shape[1]:
+        order = np.lexsort((-(np.add.reduceat(shares[rows], starts) / sizes).round(6), turn))
+        for at in order[np.minimum.reduceat(shares[rows], starts)[order] > 1e-12]:
+            pivot = candidates[at].rows
+            column = relations @ relations[pivot].T - factor[:, :done] @ factor[pivot, :done].T
+            values, vectors = np.linalg.eigh(column[pivot])
+            if values[0] > 1e-12:  # every one of its columns follows from other groups
+                break
+        else:
             break
-        projector -= projector[:, rows] @ np.linalg.solve(projector[np.ix_(rows, rows)], projector[rows])
-        removed.append(rows)
-        left -= len(rows)
+        factor[:, done : done + len(pivot)] = step = column @ vectors / np.sqrt(values)
+        shares -= np.einsum("ij,ij->i", step, step)
+        removed.append(pivot)
+        done += len(pivot)
     return removed

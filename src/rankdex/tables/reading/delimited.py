@@ -9,7 +9,6 @@ from itertools import chain, islice, zip_longest
 import pyarrow as pa
 import pyarrow.csv
 from charset_normalizer import from_bytes
-from clevercsv import Detector
 
 from rankdex.core.errors import InputError
 from rankdex.tables.limits import check_size
@@ -28,7 +27,7 @@ def read_delimited(data: bytes, options: ReadOptions) -> RawTable:
     wanted = HEAD_ROWS + (options.header or 0)
     lines = [line.decode(errors="ignore") for line in data[:_HEAD_BYTES].splitlines(keepends=True)[: 5 * wanted]]
     separator = _separator(lines, options)
-    check_size(max(data.count(b"\n"), data.count(b"\r")) - wanted, max(line.count(separator) for line in lines or [""]))
+    check_size((data.count(b"\n") or data.count(b"\r")) - wanted, max(line.count(separator) for line in lines or [""]))
 
     csv.field_size_limit(2**31 - 1)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -76,8 +75,16 @@ def _separator(lines: list[str], options: ReadOptions) -> str:
         if count == HEAD_ROWS or (len(sample) > _SNIFFED_CHARACTERS and count > 2):
             break
         sample += line.replace("\0", "").rstrip("\r\n")[: 32 * _SNIFFED_CHARACTERS] + "\n"
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample else None
-    return (dialect and dialect.delimiter) or max(",;\t|", key=sample.count)
+    present = [mark for mark in ",;\t|" if mark in sample]
+    if len(present) < 2:
+        return "".join(present) or ","
+    for mark in "\t;":  # these are rarer inside values than commas are, so being regular is proof enough
+        if mark in present and len({line.count(mark) for line in sample[:-1].split("\n")}) == 1:
+            return mark
+    from clevercsv import Detector  # slow to import, and most files leave it nothing to choose
+
+    dialect = Detector().detect(sample, delimiters=present)
+    return (dialect and dialect.delimiter) or max(present, key=sample.count)
 
 
 def _regular_columns(body: memoryview, separator: str, width: int) -> list[Cells] | None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rankdex.core.errors import InputError
-from rankdex.tables.levels import GAP_WORDS
+from rankdex.core.problem import Ints
+from rankdex.tables.levels import GAP_WORDS_AMONG_NUMBERS
 from rankdex.tables.wording import counted, listed
 
 HEAD_ROWS = 100
@@ -41,7 +42,7 @@ def find_layout(head: Sequence[Sequence[str]], header: int | None) -> Layout:
     width = min(max(map(len, head)), _COLUMNS_JUDGED)
     cells = [[cell.strip() for cell in head[number][:width]] for number in rows]
     cells = [row + [""] * (width - len(row)) for row in cells]
-    names_at, data_at = _names_and_data(cells)
+    names_at, data_at = _names_and_data(cells, np.array(rows) - np.arange(len(rows)))
     notes = []
     if names_at:
         notes.append(
@@ -56,26 +57,32 @@ def find_layout(head: Sequence[Sequence[str]], header: int | None) -> Layout:
     return Layout(list(head[rows[names_at]]), rows[data_at - 1] + 1, notes)
 
 
-def _names_and_data(cells: list[list[str]]) -> tuple[int, int]:
+def _names_and_data(cells: list[list[str]], blanks_above: Ints) -> tuple[int, int]:
+    """The names are the fullest row above the first one that has numbers where the later rows have them."""
     written = np.array([[cell != "" for cell in row] for row in cells])
-    filled = np.array([[cell.lower() not in GAP_WORDS for cell in row] for row in cells])
+    filled = np.array([[cell.lower() not in GAP_WORDS_AMONG_NUMBERS for cell in row] for row in cells])
     figure = np.array([[is_figure(cell) for cell in row] for row in cells])
     body = slice(len(cells) // 2, None)
     used = written[body].mean(axis=0) >= 0.5
     numeric = figure[body].sum(axis=0) > filled[body].sum(axis=0) / 2
 
     # A title fills the first cell, and the names may leave it blank above row numbers, so it counts for every row.
-    breadth = 1 + filled[:, used][:, 1:].sum(axis=1)
-    broad = breadth > breadth.max() / 2
-    like_data = broad & (figure[:, numeric].sum(axis=1) >= numeric.sum() / 2) & (breadth > 2 * breadth.max() / 3)
-    first = int(np.argmax(like_data if like_data.any() else broad))
-    above = np.flatnonzero(broad[:first] & (breadth[:first] >= breadth[first] * 0.75))
-    if not len(above):
+    breadth = 1 + written[:, used][:, 1:].sum(axis=1)
+    like_data = (breadth > breadth.max() / 2) & (figure[:, numeric].sum(axis=1) >= numeric.sum() / 2)
+    like_data &= (breadth > 2 * breadth.max() / 3) | (figure[:, numeric].sum(axis=1) > 1)
+    first = int(np.argmax(like_data))
+    above = np.flatnonzero((breadth[:first] > breadth[first] / 3) & (breadth[:first] >= min(2, breadth[first])))
+    if not numeric.any() or not len(above):
         return first, first + 1
-    # Rows of group names or of units have blanks or repeats; the names have neither.
-    worded = above[~figure[above][:, numeric].any(axis=1)]
-    above = above[: np.searchsorted(above, worded[0]) + 3] if len(worded) else above[:1]
-    names = int(max(above, key=lambda row: (breadth[row], len(set(cells[row][1:]) - {""}), -row)))
+
+    def merit(row: int) -> tuple[int, ...]:
+        """Rows of group names or of units have blanks or repeats, and a title is set off by a blank row."""
+        is_gappy_data = figure[row, numeric].any() or (written[row] & ~filled[row]).sum() > 1
+        fullness = 1 + filled[row, used][1:].sum() if is_gappy_data else breadth[row]
+        own_words = not figure[row, numeric].any()
+        return fullness, own_words, len(set(cells[row][1:]) - {""}), blanks_above[row], -row
+
+    names = max(above.tolist(), key=merit)
     under = names + 1
     units = not figure[under].any() and filled[under, numeric].sum() >= max(2, numeric.sum() / 2)
     return names, under + int(units)

@@ -50,6 +50,10 @@ def from_pandas(frame: Any) -> RawTable:
 def _from_series(series: Any) -> Column | Cells:
     if series.dtype.kind in "biuf":
         return Column(series.to_numpy(dtype=np.float64, na_value=np.nan))
+    if series.dtype.name == "category":
+        series = series.cat.rename_categories([str(level) for level in series.cat.categories])
+    elif series.dtype.name.startswith("period"):
+        series = series.dt.to_timestamp()
     try:
         return from_arrow(pa.array(series))
     except pa.ArrowException:  # cells of several types

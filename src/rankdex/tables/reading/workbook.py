@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -48,15 +49,16 @@ def read_workbook(path: Path, options: ReadOptions) -> RawTable:
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     names = book.sheet_names
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
     if wanted is not None:
         if wanted in names:
-            return book.get_sheet_by_name(wanted)
+            return load(wanted)
         if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-            return book.get_sheet_by_index(int(wanted) - 1)
+            return load(names[int(wanted) - 1])
         raise InputError(f"There is no sheet {wanted!r}, only {listed(names, 12)}.{suggestion(wanted, names)}")
 
     shown = (
-        book.get_sheet_by_name(about.name)
+        load(about.name)
         for about in book.sheets_metadata
         if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet
     )
@@ -66,7 +68,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
         if sum(any(is_figure(_text(cell) or "") for cell in row) for row in head) >= 5:
             return sheet
         passed.append(sheet)  # a cover or notes, unless no sheet has more to offer
-    return max(passed or [book.get_sheet_by_index(0)], key=lambda sheet: sheet.height * sheet.width)
+    return max(passed or [load(names[0])], key=lambda sheet: sheet.height * sheet.width)
 
 
 def _column(cells: tuple[Any, ...]) -> Column | Cells:

@@ -1,0 +1,199 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rankdex.core.errors import InputError
+from rankdex.tables.read import read_table
+from rankdex.tables.standardise import standardise
+
+
+def notes(design):
+    return " ".join(design.info["notes"])
+
+
+def test_cars_uses_every_row(cars_path, cars):
+    assert cars["AirBags"].value_counts().to_dict() == {"Driver only": 43, "None": 34, "Driver & Passenger": 16}
+    design = standardise(read_table(cars_path), "Price", drop=["Min.Price", "Max.Price"])
+    info = json.loads(json.dumps(design.info, allow_nan=False))
+    assert (info["rows_read"], info["rows_used"]) == (93, 93)
+    assert set(info["dropped_columns"]) == {"Min.Price", "Max.Price", "Model", "Make"}
+    assert info["dropped_columns"]["Make"] == "a different value in every row"
+    assert info["filled"] == {"Cylinders": 1, "Rear.seat.room": 2, "Luggage.room": 11}
+    assert design.problem.x[:, design.names.index("AirBags[None]")].sum() == 34
+    assert all(word in notes(design) for word in ("rotary", "Luggage.room", "pooled"))
+
+
+def test_gaps_cost_no_rows_unless_asked(frame, design):
+    frame.loc[:23, "a"] = np.nan
+    frame.loc[58:, "y"] = np.nan
+    frame["empty"] = np.nan
+    filled = design(frame)
+    assert (filled.info["rows_read"], filled.info["rows_used"]) == (60, 58)
+    np.testing.assert_array_equal(filled.gaps[0], np.arange(24))
+    np.testing.assert_allclose(filled.problem.x[:24, 0], frame["a"][:58].median())
+    assert "2 rows with no 'y'" in notes(filled)
+
+    complete = design(frame, gaps="complete")
+    np.testing.assert_array_equal(complete.problem.y, frame["y"][24:58])
+    assert not complete.gaps
+    assert "24 rows with a gap" in notes(complete)
+
+
+def test_factor_has_commonest_reference_a_pool_and_a_level_for_gaps(frame, design):
+    frame["colour"] = ["z"] * 25 + ["b"] * 20 + [None] * 8 + ["p"] * 4 + ["q"] * 3
+    found = design(frame)
+    assert found.names[3:] == ["colour[b]", "colour[(missing)]", "colour[(other)]"]
+    assert found.problem.x[:, 3:].sum(axis=0).tolist() == [20, 8, 7]
+    assert found.problem.groups.tolist() == [0, 1, 2, 3, 3, 3]
+
+
+def test_many_small_levels_are_still_a_factor(frame, design):
+    frame["plot"] = [f"p{row % 20}" for row in range(60)]
+    assert sum(name.startswith("plot[") for name in design(frame).names) == 19
+
+
+def test_numbers_become_levels_on_request(cars, design):
+    found = design(cars, "Price", factors=("Cylinders",))
+    (coder,) = (entry for entry in found.info["encoding"]["columns"] if entry["column"] == "Cylinders")
+    assert coder["indicators"] == {"6": ["6"], "8": ["8"], "(other)": ["3", "5", "rotary"]}
+
+
+@pytest.mark.parametrize("name", ["id", "CustomerID", "patient_id", "Unnamed: 0", "", "Row", "index", "Case no"])
+def test_identifiers_are_set_aside(name, frame, design, read):
+    frame.insert(0, name, np.random.default_rng(1).permutation(60) + 1)
+    (reason,) = standardise(read(frame.to_csv(index=False)), "y").info["dropped_columns"].values()
+    assert "identifier" in reason
+
+
+@pytest.mark.parametrize("name", ["year", "x", "paid", "income", "rank", "price index", "number of visits"])
+def test_distinct_numbers_are_not_identifiers(name, frame, design):
+    assert name in design(frame.assign(**{name: np.arange(60) + 1})).group_names
+
+
+def test_a_kept_identifier_stays(frame, design):
+    found = design(frame.assign(id=range(60)), keep=["id", "colour"])
+    assert [name for name, kept in zip(found.names, found.problem.keep, strict=True) if kept] == found.names[3:]
+    assert found.names[-1] == "id"
+
+
+def test_constants_are_set_aside(frame, design):
+    found = design(frame.assign(tenth=0.1, rounded=[0.3, 0.1 + 0.2] * 30, word="same", far=1e12 + np.arange(60) % 2))
+    assert found.info["dropped_columns"] == dict.fromkeys(["tenth", "rounded", "word"], "the same value in every row")
+
+
+@pytest.mark.parametrize(
+    ("words", "order", "kind", "labels"),
+    [
+        (["Yes", "no", "yes"], (), "binary", ["no", "Yes"]),
+        (["true", "false", "true"], (), "binary", ["false", "true"]),
+        (["churned", "not churned", "churned"], (), "binary", ["not churned", "churned"]),
+        (["7", "3", "7"], (), "binary", ["3", "7"]),
+        (["bad", "good", "bad"], ("good", "bad"), "binary", ["good", "bad"]),
+        (["High", "low", "mid"], ("low", "mid", "high"), "ordered", ["low", "mid", "High"]),
+    ],
+)
+def test_response_in_words(words, order, kind, labels, frame, design):
+    found = design(frame.assign(y=words * 20), order=order)
+    assert found.info["response"] == {"name": "y", "kind": kind, "labels": labels}
+    assert (found.problem.y[0], found.problem.y[1]) == (found.problem.y.max(), found.problem.y.min())
+
+
+def test_an_ordered_categorical_brings_its_order(frame, design):
+    frame["y"] = pd.Categorical(["mid", "low", "high"] * 20, ["low", "mid", "high"], ordered=True)
+    assert design(frame).problem.y[:3].tolist() == [1, 0, 2]
+
+
+def test_weights_censoring_and_fold_groups(frame, design):
+    frame = frame.assign(w=[0, 1, 2] * 20, alive=["yes", "no"] * 30, site=list("pqrs") * 15)
+    found = design(frame, weights="w", censored="alive", fold_group="site")
+    used = frame[frame["w"] > 0]
+    assert found.group_names == ["a", "b", "c", "colour"]
+    np.testing.assert_array_equal(found.problem.weights, used["w"])
+    np.testing.assert_array_equal(found.problem.censored, used["alive"] == "yes")
+    np.testing.assert_array_equal(found.fold_groups, used["site"].factorize(sort=True)[0])
+
+
+def test_weights_are_repeated_rows(cars, design):
+    cars = cars.drop(columns=["Make", "Model"])
+    repeats = np.random.default_rng(2).integers(0, 4, len(cars))
+    weighted = design(cars.assign(w=repeats), "Price", weights="w")
+    repeated = design(cars.loc[cars.index.repeat(repeats)], "Price")
+    assert weighted.names == repeated.names
+    np.testing.assert_array_equal(weighted.problem.x.repeat(repeats[repeats > 0], axis=0), repeated.problem.x)
+
+
+@given(seed=st.integers(0, 10_000))
+def test_names_units_and_order_change_nothing(seed, design):
+    rng = np.random.default_rng(seed)
+    a, b, c, y = rng.standard_normal((4, 72))
+    site = np.arange(72) % 6
+    frame = pd.DataFrame(
+        {"y": y, "a": a, "b": b, "sum": a + b, "twin": -b, "c": np.where(c > 1, np.nan, c), "north": site < 2}
+    ).assign(site=site, arm=rng.permutation(72) % 4, unit=np.arange(72) % 18)
+    factors = ["site", "arm", "unit"]
+    other = frame.assign(y=-np.exp(y))
+    for name in ("a", "b", "sum", "twin", "c"):
+        other[name] = (other[name] + rng.uniform(-50, 50)) * 10 ** rng.uniform(-8, 8)
+    for name in factors:
+        other[name] = rng.permutation(18)[other[name]]
+    rows = rng.permutation(72)
+    first, second = (design(f, factors=factors) for f in (frame, other.iloc[rows, rng.permutation(other.shape[1])]))
+
+    def columns(found, order):
+        x = found.problem.x[order]
+        z = ((x - x.mean(axis=0)) / x.std(axis=0)).T
+        return sorted(
+            (found.group_names[g], round(float(v @ y), 6)) for g, v in zip(found.problem.groups, z, strict=True)
+        )
+
+    assert columns(first, slice(None)) == columns(second, np.argsort(rows))
+    assert first.info["dropped_columns"] == second.info["dropped_columns"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "arguments", "message"),
+    [
+        ({}, {"response": "Y"}, "no column 'Y'.*Did you mean 'y'"),
+        ({}, {"drop": ["color"]}, "Did you mean 'colour'"),
+        ({}, {"keep": ["zzz"]}, "The columns are 'y', 'a'"),
+        ({}, {"drop": ["y"]}, "cannot be dropped"),
+        ({}, {"drop": ["a"], "keep": ["a"]}, "cannot be kept"),
+        ({}, {"drop": ["a", "b", "c", "colour"]}, "No column is left"),
+        ({}, {"response": "colour"}, "no order.*--order"),
+        ({}, {"response": "colour", "order": ("red", "gren", "blue")}, "has 'green'"),
+        ({}, {"weights": "y"}, "both the response and"),
+        ({}, {"weights": "a"}, "0 or more"),
+        ({"w": 1 / 60}, {"weights": "w"}, "add up to 1"),
+        ({"s": [1, 2] * 30}, {"censored": "s"}, "must hold 1 or yes"),
+        ({"s": 1}, {"censored": "s"}, "Every row is censored"),
+        ({"s": 1}, {"fold_group": "s"}, "one value"),
+        ({"k": 1}, {"keep": ["k"]}, "same value"),
+        ({"y": 3.0}, {}, "constant"),
+        ({"y": "yes"}, {}, "constant"),
+        ({"y": np.nan}, {}, "Too few rows: 0"),
+        ({"y": [1, 2, 3] + [np.nan] * 57}, {}, "Too few rows: 3.*57 rows with no 'y'"),
+        ({"a": [1, 2] + [np.nan] * 58}, {"gaps": "complete"}, "Too few rows: 2.*'a'"),
+        ({"a": [np.inf] + [1.0] * 59}, {}, "'a' holds infinity in 1 row"),
+        ({"day": ["01/02/2024", "03/04/2024"] * 30}, {}, "'day'.*read.dates"),
+    ],
+)
+def test_refusal_names_the_cause(changes, arguments, message, frame, design):
+    with pytest.raises(InputError, match=message):
+        design(frame.assign(**changes), **arguments)
+
+
+def test_a_dropped_column_need_not_be_readable(frame, design):
+    frame = frame.assign(day=["01/02/2024", "03/04/2024"] * 30, ratio=np.inf)
+    assert design(frame, drop=["day", "ratio"]).group_names == ["a", "b", "c", "colour"]
+
+
+def test_notes_stay_short_in_a_wide_table(design):
+    x = np.random.default_rng(3).standard_normal((20, 300)).astype(str)
+    x[0, 1:] = [f"word{j}" for j in range(299)]
+    found = design(pd.DataFrame(x).add_prefix("v"), "v0")
+    assert len(found.info["notes"]) < 40
+    assert len(found.info["column_notes"]) == len(found.info["filled"]) == 299
