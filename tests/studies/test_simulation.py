@@ -64,6 +64,11 @@ def test_a_model_must_give_a_finite_response_for_each_row(wrong):
         draw(gaussian, wrong, 20, 6, generator(0, "wrong", 0))
 
 
+def test_the_orthonormal_design_refuses_more_columns_than_it_can_hold():
+    with pytest.raises(InputError, match="p < n"):
+        draw(orthonormal, paper.tobit, 20, 20, generator(0, "wide", 0))
+
+
 def test_batches_cover_the_replications_once():
     assert [each.stop for each in batch_ranges(1000, 200)] == [50, 100, 200, 400, 600, 800, 1000]
     assert [number for each in batch_ranges(23, 7) for number in each] == list(range(23))

@@ -68,7 +68,7 @@ def test_a_researchers_model_and_method_join_by_a_config_line(tmp_path):
     means, page, _ = study("paper", tmp_path, *settings)
     failed = means["plain", 60, "mine", "failed"]
     assert 0 < failed < 1 and means["plain", 60, "mine", "corr"] == pytest.approx(1 - failed)
-    assert f"{round(8 * failed)} times: &lt;the first response is positive&gt;" in page
+    assert f"{round(8 * failed)} failed): &lt;the first response is positive&gt;" in page
     assert study("paper", tmp_path, *settings, "batch_size=5")[0] == means
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
+from rankdex.core.errors import InputError
 from rankdex.core.problem import Floats
 
 
@@ -14,6 +15,8 @@ def gaussian(n: int, beta: Floats, rng: Generator) -> tuple[Floats, Floats]:
 
 def orthonormal(n: int, beta: Floats, rng: Generator) -> tuple[Floats, Floats]:
     """An orthonormal basis of centred Gaussian columns, which gives the tables of Zhu and Zhu (2010)."""
+    if len(beta) >= n:
+        raise InputError(f"The orthonormal design needs p < n, not p = {len(beta)} and n = {n}. Set only=gaussian.")
     x = rng.standard_normal((n, len(beta)))
     x = np.linalg.svd(x - x.mean(axis=0), full_matrices=False).U
     # LAPACK builds differ in the signs that they give singular vectors.

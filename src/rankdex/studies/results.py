@@ -52,7 +52,7 @@ def failure_blocks(results: Results) -> list[Block]:
     )
     header = ["method", "options", "fits", "failed", "not converged", "empty or failed"]
     blocks: list[Block] = [Heading("Failed fits"), Table(caption, header, rows, labels=2)]
-    blocks += [f"{method} on {model}, {count:,} times: {why}" for method, model, why, count in results.failures[:30]]
+    blocks += [f"{method} on {model} ({count:,} failed): {why}" for method, model, why, count in results.failures[:30]]
     return blocks
 
 

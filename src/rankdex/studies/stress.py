@@ -1,5 +1,6 @@
 """The page of the `stress` study: SparseIndex on hard links and noises, beside its targets."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from rankdex.studies.page import Block, Cell, Heading, Plot, Points, Table
@@ -60,17 +61,17 @@ def _name(results: Results, setting: Setting) -> str:
 def _findings(results: Results, indexed: list[Setting], null: list[Setting]) -> list[tuple[str, str]]:
     pairs = [(results.get(each, METHOD, "error"), _yardstick(results, each)) for each in indexed]
     known = [(found, yardstick) for found, yardstick in pairs if found and yardstick]
-    misses = [
-        f"{found.model}: {found.text(5)} against {yardstick.target} "
-        f"({verdict(found.mean - yardstick.target, found.error)})."
-        for found, yardstick in known
-        if found.mean > yardstick.target
-    ]
+    models = defaultdict(list)
+    for found, yardstick in known:
+        models[verdict(found.mean - yardstick.target, found.error)].append(found.model)
     findings = []
     if known:
-        beaten = sum(found.mean < yardstick.peer for found, yardstick in known)
-        text = " ".join([f"Its error is below the best peer's on {beaten}.", *misses])
-        findings.append((f"SparseIndex meets its target on {len(known) - len(misses)} of {len(known)} models.", text))
+        met, beaten = models.pop("met", []), sum(found.mean < yardstick.peer for found, yardstick in known)
+        text = "".join(
+            f"{state[0].upper()}{state[1:]}: {', '.join(names)}. " for state, names in sorted(models.items())
+        )
+        text += f"Its error is below the best peer's on {beaten}."
+        findings.append((f"SparseIndex meets its target on {len(met)} of {len(known)} models.", text))
     for empty in filter(None, (results.get(each, METHOD, "empty") for each in null)):
         text = f"The target of {EMPTY_UNDER_NULL:.0%} is {verdict(EMPTY_UNDER_NULL - empty.mean, empty.error)}."
         findings.append((f"On {empty.model}, with no index, it selects nothing in {empty.mean:.1%} of runs.", text))

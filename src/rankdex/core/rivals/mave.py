@@ -53,7 +53,7 @@ def refine(x: Floats, y: Floats, start: Floats, iterations: int = MAX_ITERATIONS
     direction = start / np.sqrt(start @ start)
     lines = smooth(x @ direction, y)
     for _ in range(iterations):
-        moved = unit_length(np.linalg.solve(*normal_equations(x, y, lines)))
+        moved = unit_length(np.asarray(np.linalg.solve(*normal_equations(x, y, lines))))
         if not moved.any():  # every local line is flat
             return Refined(direction, lines, True)
         turn = 1 - (moved @ direction) ** 2

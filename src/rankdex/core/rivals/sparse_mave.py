@@ -45,7 +45,7 @@ def _refits_along_path(gram: Floats, cross: Floats, keep: Mask) -> Iterator[Floa
     factor = np.linalg.cholesky(gram)
     response = np.linalg.solve(factor, cross)
     path = lasso_path(Moments(np.vstack([factor.T, -factor.T]), np.concatenate([response, -response])), keep)
-    for knot in np.flatnonzero(path.sizes):
+    for knot in np.flatnonzero(path.sizes).tolist():
         support, direction = path.support(knot), np.zeros(len(cross))
         direction[support] = np.linalg.solve(gram[support[:, None], support], cross[support])
         yield unit_length(direction)

@@ -10,7 +10,7 @@ from rankdex.core.problem import Floats
 from rankdex.studies.page import Block, Heading, Plot
 from rankdex.studies.plots import logarithmic, panel, svg
 
-GUIDE = {"marker": "", "color": "#5b6773", "linewidth": 1}
+GUIDE: dict[str, Any] = {"marker": "", "color": "#5b6773", "linewidth": 1}
 
 
 class Curve:
