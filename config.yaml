@@ -17,7 +17,16 @@ analyses:
       max_candidates: null        # null: each criterion's own limit
       top: 5
     validation:
-      resamples: 200              # 0 skips the resampling
-      folds: 5
+      resamples: null             # null: chosen from the table's size; 0 skips the resampling
     rivals: []                    # any of sir, mave, sparse_mave, separated_cv, naik_tsai
 
+
+# `snakemake --cores 2 paper` (or subsets, stress). docs/studies.md explains every key.
+studies:
+  paper:
+    replications: 1000
+    seed: 0
+    methods: {}                   # added to the paper's, as in {mine: my_method.py:fit}
+    models: {}                    # likewise {cubic: my_model.py:cubic}
+  stress:
+    replications: 200

@@ -26,11 +26,11 @@ def predict_rows(saved: SavedModel, rows: Table) -> Predictions:
         **{name: _in_own_terms(values, saved) for name, values in answers.items()},
         "outside_range": outside.astype(int).tolist(),
     }
-    warnings = [
-        f"{name} has a gap in {gaps:,} of the rows, treated as gaps were in the fit."
-        for name in saved.selected
-        if name in rows.columns and (gaps := int(np.isnan(rows.columns[name].values).sum()))
-    ]
+    warnings = list(rows.notes)
+    for name in saved.selected:
+        warnings += [f"{name}: {note}" for note in rows.columns[name].notes]
+        if gaps := int(np.isnan(rows.columns[name].values).sum()):
+            warnings.append(f"{name} has a gap in {gaps:,} of the rows, treated as gaps were in the fit.")
     if outside.any():
         warnings.append(f"Outside the fitted range: {outside.sum():,} of the rows, marked in outside_range.")
     return Predictions(columns, warnings)

@@ -15,7 +15,7 @@ from shutil import which
 from rankdex.cli.progress import StageProgress
 from rankdex.core.errors import InputError
 from rankdex.pipeline.code import WORKFLOW_ROOT
-from rankdex.pipeline.failures import failed_logs, raise_refusal
+from rankdex.pipeline.failures import failed_logs, last_line, raise_refusal
 from rankdex.pipeline.jobs import JOBS_FILE
 from rankdex.pipeline.run import Run
 from rankdex.store.workspace import LOGS
@@ -75,7 +75,7 @@ class Launch:
             command = [*self._command(root, Path(scratch, "jobs.json")), "--dry-run"]
             result = subprocess.run(command, capture_output=not self.verbose, text=True)
         if result.returncode:
-            raise InputError(f"Snakemake did not accept its options. {_last_line(result.stderr or '')}")
+            raise InputError(f"Snakemake did not accept its options. {last_line(result.stderr or '')}")
 
     def _command(self, root: Path, jobs: Path) -> list[str]:
         if self.slurm:
@@ -120,13 +120,9 @@ def _follow(process: subprocess.Popen[bytes], progress: StageProgress) -> None:
 
 def _failure(run: Run, log: Path, status: int) -> Exception:
     for step, stage_log in failed_logs(run.workspace, run.pending).items():
-        cause = _last_line(stage_log.read_text(errors="replace")) or "It was stopped, perhaps for want of memory."
+        cause = last_line(stage_log.read_text(errors="replace")) or "It was stopped, perhaps for want of memory."
         return StageError(f"The {step.title} stage failed. {cause} (log: {stage_log})")
     text = log.read_text(errors="replace")
     if status == 2:
-        return InputError(f"Snakemake did not accept its options. {_last_line(text)}")
-    return StageError(f"Snakemake stopped with status {status}. {_last_line(text)} (log: {log})")
-
-
-def _last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2]
+        return InputError(f"Snakemake did not accept its options. {last_line(text)}")
+    return StageError(f"Snakemake stopped with status {status}. {last_line(text)} (log: {log})")

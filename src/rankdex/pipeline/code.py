@@ -9,6 +9,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from rankdex.core.errors import InputError
 from rankdex.store.files import sha256
 
 PACKAGE = Path(__file__).parent.parent
@@ -64,7 +65,10 @@ def module_file(name: str, beside: Path | None = None) -> Path | None:
 def _scan(path: Path) -> tuple[str, list[Path], set[str]]:
     if path.suffix != ".py":
         return sha256(path), [], set()
-    nodes = list(ast.walk(ast.parse(path.read_bytes(), path)))
+    try:
+        nodes = list(ast.walk(ast.parse(path.read_bytes(), path)))
+    except SyntaxError as error:
+        raise InputError(f"{path} is not valid Python: {error.msg}, line {error.lineno}.") from None
     beside = None if path.is_relative_to(PACKAGE) or path.parent == WORKFLOW_ROOT / "scripts" else path.parent
     modules = {name: module_file(name, beside) for node in nodes for name in _imported(node)}
     reached = [file for file in modules.values() if file]

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from rankdex.core.errors import InputError
+from rankdex.pipeline.code import PACKAGE
 from rankdex.pipeline.stage import REFUSAL
 from rankdex.pipeline.step import Step
 from rankdex.store.workspace import Workspace
@@ -21,9 +22,17 @@ def failed_logs(workspace: Workspace, pending: list[Step]) -> dict[Step, Path]:
 
 def raise_refusal(workspace: Workspace, pending: list[Step]) -> None:
     """Raise the failure as an `InputError` if the user can mend it."""
-    for log in failed_logs(workspace, pending).values():
-        _, refused, message = ("\n" + log.read_text(errors="replace")).partition("\n" + REFUSAL)
+    for step, log in failed_logs(workspace, pending).items():
+        text = "\n" + log.read_text(errors="replace")
+        _, refused, message = text.partition("\n" + REFUSAL)
         if refused:
             raise InputError(message.strip())
+        for file in step.code:
+            if not file.is_relative_to(PACKAGE) and f'{file.name}", line' in text:
+                raise InputError(f"Your code in {file} failed. {last_line(text)} (log: {log})")
     if shutil.disk_usage(workspace.root).free < _NEARLY_FULL:
         raise InputError(f"The disk that holds {workspace.root} is full. Free some space and run the command again.")
+
+
+def last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]

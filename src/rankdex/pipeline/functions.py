@@ -1,8 +1,10 @@
 """Functions named in a config, as `package.module:function` or `file.py:function`."""
 
+import inspect
 import runpy
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -31,6 +33,16 @@ def load_function(reference: str) -> Callable[..., Any]:
     if not callable(members.get(name)):
         raise InputError(f"{home} has no function {name!r}.{suggestion(name, members)}")
     return members[name]
+
+
+def load_checked(reference: str, arguments: int, options: Mapping[str, Any] | None = None) -> Callable[..., Any]:
+    """The function with its `options` filled in, which must then take that many positional `arguments`."""
+    function = load_function(reference)
+    try:
+        inspect.signature(function).bind(*[None] * arguments, **options or {})
+    except TypeError as error:
+        raise InputError(f"{reference} cannot be called as the config asks: {error}.") from None
+    return partial(function, **options or {})
 
 
 def _split(reference: str) -> tuple[str, str]:
