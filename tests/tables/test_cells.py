@@ -146,3 +146,9 @@ def test_frame_types(cells):
         ["2024-01-01", "2024-02-01"],
     ]
     assert from_frame(frame[[]]).rows == 2
+
+
+def test_few_numbers_with_a_common_word_are_levels_and_say_why(column):
+    words = ["1", "2", "3", "unsure"] * 10
+    assert "'unsure'" in column(words).notes[0]
+    assert [column(words, missing=missing).kind for missing in ((), ("unsure",))] == ["text", "number"]

@@ -112,6 +112,9 @@ def test_what_was_skipped_or_guessed_is_noted(form, said, read):
     [
         ("y\n1\n2\n", ["y"], 2),
         ("a,b\n1,2\n", ["a", "b"], 1),
+        ("y\n1,5\n2\n-3,25\n", ["y"], 3),
+        ("Sales, 2024\n\na,b\nx,1\ny,2\nz,3\n", ["a", "b"], 3),
+        ("Sales\n\n,a,b\n0,x,\n", ["(unnamed)", "a", "b"], 1),
         ("a,b,c\n,,x\n1,2,y\n3,4,z\n", ["a", "b", "c"], 3),
         ("a,b,c\n?,?,?\n1,2,3\n3,4,5\n", ["a", "b", "c"], 3),
         (",a,b\n1,NA,NA\n2,2,3\n3,4,5\n", ["(unnamed)", "a", "b"], 3),

@@ -144,7 +144,7 @@ def _fit_factor(name: str, column: Column, sample: Sample) -> Factor:
     levels = [*column.levels, GAP]
     gap = len(column.levels)
     codes = np.nan_to_num(column.values, nan=gap).astype(np.int64)
-    counts = np.bincount(codes, sample.frequencies, gap + 1)
+    counts = np.bincount(codes, sample.frequencies, gap + 1).astype(np.float64)
     common = _common(counts)
     named = np.flatnonzero(common[:gap]) if common[:gap].any() else np.flatnonzero(common)
     if not len(named):

@@ -59,7 +59,7 @@ class _Standardised:
         """An orthonormal basis of the combinations of these columns that vanish."""
         triangle = np.zeros((len(columns), len(columns)))
         for block in self.blocks(columns):
-            triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
+            triangle = np.asarray(np.linalg.qr(np.vstack([triangle, block]), mode="r"))
         _, lengths, directions = np.linalg.svd(triangle)
         return directions[lengths <= np.abs(directions) @ self.rounding[columns]].T
 
@@ -111,7 +111,9 @@ def find_redundant(x: Floats, groups: Ints, names: list[str], kept: set[int], sa
         if len(members[group]) > 1:
             for at in inside:
                 oddness = sample.oddness(x[:, suspects[at]] == 1)
-                candidates.append(_Candidate(at[None], (*turn, True), (-oddness[0], -oddness[1], *plainness(group))))
+                candidates.append(
+                    _Candidate(np.array([at]), (*turn, True), (-oddness[0], -oddness[1], *plainness(group)))
+                )
     removed = _eliminate(relations, candidates)
 
     gone = np.concatenate(removed)

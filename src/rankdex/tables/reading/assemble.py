@@ -86,5 +86,5 @@ def _ends_in_totals(raw: RawTable, columns: list[Column]) -> bool:
         if column.kind == "number" and np.isfinite(last) and np.isfinite(total := np.nansum(rest)):
             if abs(last - total) > 1e-6 * abs(last):
                 return False
-            sums += np.count_nonzero(np.nan_to_num(rest)) > 3
+            sums += int(np.count_nonzero(np.nan_to_num(rest)) > 3)
     return sums >= 2

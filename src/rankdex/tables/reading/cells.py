@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from rankdex.core.problem import Mask
+from rankdex.core.problem import Floats, Mask
 from rankdex.tables.identifiers import named_as_identifier
 from rankdex.tables.levels import GAP_WORDS, GAP_WORDS_AMONG_NUMBERS
 from rankdex.tables.limits import MOST_LEVELS
@@ -59,7 +59,7 @@ def _plain_numbers(name: str, cells: Column | Cells) -> Column | None:
     return None if _long_identifier(name, values) else Column(values)
 
 
-def _long_identifier(name: str, values: np.ndarray) -> bool:
+def _long_identifier(name: str, values: Floats) -> bool:
     """Too many digits for a float to tell the values apart."""
     return named_as_identifier(name) and bool((np.abs(values) >= 2**53).any())
 
@@ -85,7 +85,9 @@ def _from_words(name: str, numbers: Numbers, decimal: str | None, options: ReadO
     values = np.where(gaps, np.nan, reading.values)
     strays = np.isnan(values) & ~gaps
     if strays.any() and not _are_slips(words, strays, ~np.isnan(values)):
-        return to_text(words, options.missing)
+        text = to_text(words, options.missing)
+        note = f"its {kind}s are levels, because of {words.examples(strays)} (name any gaps in read.missing)"
+        return replace(text, notes=(*text.notes, note))
     notes = list(reading.notes)
     if (lost := np.isnan(values) & ~words.among(GAP_WORDS)).any():
         cells = counted(int(words.counts[lost].sum()), "cell")

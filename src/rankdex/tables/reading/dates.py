@@ -67,8 +67,9 @@ def _days(dates: list[str]) -> Floats:
     import pandas as pd
 
     days = np.full(len(dates), np.nan)
-    for form in ("ISO8601", "mixed"):  # the second is far slower, so it gets only what the first leaves
-        left = np.isnan(days)
+    for form in ("ISO8601", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p", "mixed"):  # the last is by far the slowest
+        if not (left := np.isnan(days)).any():
+            break
         times = pd.to_datetime(pd.Series(dates)[left], format=form, errors="coerce", utc=True)
         days[left] = (times.dt.as_unit("us") - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds() / 86400
     return days

@@ -76,6 +76,8 @@ def _separator(lines: list[str], options: ReadOptions) -> str:
             break
         sample += line.replace("\0", "").rstrip("\r\n")[: 32 * _SNIFFED_CHARACTERS] + "\n"
     present = [mark for mark in ",;\t|" if mark in sample]
+    if re.fullmatch(r"[^,;\t|\n]*\n(?:-?\d+,\d+\n|[^,;\t|\n]*\n)+", sample) and "," in present:
+        return ";"  # one name over one column, with decimal commas
     if len(present) < 2:
         return "".join(present) or ","
     for mark in "\t;":  # these are rarer inside values than commas are, so being regular is proof enough
@@ -123,7 +125,7 @@ def _ragged_columns(
     records: Iterator[tuple[int, list[str]]], layout: Layout, notes: list[str]
 ) -> tuple[list[str], list[Cells]]:
     rows, names = list(records), layout.names
-    remarks = []
+    remarks: list[str] = []
     while rows and len(names) > 1 and len(rows[-1][1]) == 1 and not is_figure(rows[-1][1][0]):
         remarks.insert(0, rows.pop()[1][0])
     if remarks:

@@ -68,9 +68,12 @@ def _names_and_data(cells: list[list[str]], blanks_above: Ints) -> tuple[int, in
 
     # A title fills the first cell, and the names may leave it blank above row numbers, so it counts for every row.
     breadth = 1 + written[:, used][:, 1:].sum(axis=1)
-    like_data = (breadth > breadth.max() / 2) & (figure[:, numeric].sum(axis=1) >= numeric.sum() / 2)
-    like_data &= (breadth > 2 * breadth.max() / 3) | (figure[:, numeric].sum(axis=1) > 1)
-    first = int(np.argmax(like_data))
+    broad = breadth > breadth.max() / 2
+    figures = figure[:, numeric].sum(axis=1)
+    like_data = broad & (figures >= numeric.sum() / 2) & ((breadth > 2 * breadth.max() / 3) | (figures > 1))
+    if len(cells) > 2 and blanks_above[1] > blanks_above[0] and broad[1] and not figure[1].any():
+        like_data[0] = False  # a title such as "Sales, 2024"
+    first = int(np.argmax(like_data if like_data.any() else broad))
     above = np.flatnonzero((breadth[:first] > breadth[first] / 3) & (breadth[:first] >= min(2, breadth[first])))
     if not numeric.any() or not len(above):
         return first, first + 1

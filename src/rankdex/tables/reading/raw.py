@@ -1,12 +1,13 @@
 """What every format's reader gives back."""
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import pyarrow as pa
 
 from rankdex.tables.table import Column
 
-Cells = pa.Array  # strings, with null for an empty cell
+Cells: TypeAlias = pa.Array  # strings, with null for an empty cell
 
 
 @dataclass(frozen=True)
