@@ -124,6 +124,7 @@ def _subset(results: Results, selection: Stored) -> dict[str, Any]:
         **(ranking[0] if ranking else {"variables": [], "value": None}),
         "coefficients": dict(zip(terms, map(_finite, selection["coef"]), strict=True)),
         "intercept": _finite(selection["intercept"]),
+        "defined": bool(ranking),
         "exact": selection["exact"],
         "candidates": results.group_names(sorted(selection["candidates"])),
         "runners_up": ranking[1:],

@@ -17,7 +17,8 @@ METHODS = {
     "separated_cv": "Separated CV",
     "naik_tsai": "Naik-Tsai AICc",
 }
-LONGEST_NAME = 60
+LONGEST_NAME = 100
+NAME_START, NAME_END = "\u2068", "\u2069"
 
 _UNITS = {"year": 365, "month": 30, "week": 7, "day": 1, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86400}
 
@@ -61,3 +62,12 @@ def joined(items: Sequence[str], word: str = "and", most: int = 6) -> str:
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} others"]
     return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def named(name: str) -> str:
+    """A user's name inside a sentence, between Unicode's isolating marks. A page sets it off; `plain` drops them."""
+    return f"{NAME_START}{short(name)}{NAME_END}"
+
+
+def plain(sentence: str) -> str:
+    return sentence.replace(NAME_START, "").replace(NAME_END, "")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from rankdex.report.html import render
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -49,12 +49,7 @@ Block = Heading | Points | Table | Plot | str  # a str is a paragraph
 
 def write_page(folder: Path, title: str, blocks: Sequence[Block]) -> None:
     """Write `report.html` and `report.md`."""
-    environment = Environment(
-        loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    html = environment.get_template("study.html").render(
-        title=title, blocks=[(type(block).__name__, block) for block in blocks]
-    )
+    html = render(TEMPLATES / "study.html", title=title, blocks=[(type(block).__name__, block) for block in blocks])
     (folder / "report.html").write_text(html, encoding="utf-8")
     parts = [f"# {_escaped(title)}", *(_markdown(block) for block in blocks if not isinstance(block, Plot))]
     (folder / "report.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")

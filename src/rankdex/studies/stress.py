@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from rankdex.report.plots import COLOURS, logarithmic, panel, svg
 from rankdex.studies.page import Block, Cell, Heading, Plot, Points, Table
-from rankdex.studies.plots import COLOURS, logarithmic, panel, svg
 from rankdex.studies.results import Results, Setting, failure_blocks, judged, short, verdict
 
 TITLE = "The stress study: SparseIndex on hard links and noises"

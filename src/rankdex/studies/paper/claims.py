@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rankdex.core.problem import Floats
+from rankdex.report.plots import logarithmic, panel, svg
 from rankdex.studies.page import Block, Heading, Plot
-from rankdex.studies.plots import logarithmic, panel, svg
 
 GUIDE: dict[str, Any] = {"marker": "", "color": "#5b6773", "linewidth": 1}
 

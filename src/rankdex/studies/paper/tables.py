@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rankdex.report.plots import COLOURS, panel, svg
 from rankdex.studies.page import Cell, Plot, Table
 from rankdex.studies.paper.published import EQUATIONS, TOBIT_MODELS, excess, published
-from rankdex.studies.plots import COLOURS, panel, svg
 from rankdex.studies.results import Results, Setting, judged
 
 RATES = {"tpr": "tpr", "fpr": "fpr", "tpr_cutoff": "tpr, cut-off", "fpr_cutoff": "fpr, cut-off"}

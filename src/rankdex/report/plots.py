@@ -1,5 +1,6 @@
-"""Small panels in one style, as SVG for a study's page."""
+"""Small panels in one style, as SVG to set inside a page."""
 
+import warnings
 from collections.abc import Sequence
 from io import StringIO
 
@@ -43,6 +44,7 @@ def svg(axes: Axes, legend: bool = False) -> str:
         axes.legend(fontsize=8, framealpha=0.85, edgecolor="none")
     figure, text = axes.get_figure(root=True), StringIO()
     assert figure is not None
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "rankdex"}):
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "rankdex"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")  # the browser draws the text
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return text.getvalue()[text.getvalue().index("<svg") :]

@@ -1,0 +1,151 @@
+"""The two plots of an analysis's page. Columns' names stay in the HTML around them, where any script is shown well."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from rankdex.core.problem import Floats
+from rankdex.report.plots import COLOURS, logarithmic, panel, svg
+from rankdex.report.words import number, short
+
+BLUE, ORANGE, GREY, INK = COLOURS[0], COLOURS[1], "#b4bec8", "#36424e"
+WIDTH, HEIGHT = 3.9, 2.9  # inches: a phone shows this at full size
+NAMED_LINES = 7
+
+
+@dataclass(frozen=True)
+class LinkPlot:
+    svg: str
+    logarithmic: bool
+    pinned: int  # dots that lie off the plot, and are drawn at its edge
+
+
+@dataclass(frozen=True)
+class PathPlot:
+    svg: str
+    legend: list[tuple[str, str]]  # a term and its colour
+    unnamed: bool
+
+
+def link_plot(link: dict[str, Any], kind: str, labels: list[str]) -> LinkPlot:
+    index, y, weights, censored, grid, centre, lower, upper = (
+        np.array(link[key]) for key in ("index", "y", "weights", "censored", "grid", "centre", "lower", "upper")
+    )
+    axes = panel("", "Index (the chosen columns combined)", "", WIDTH, HEIGHT)
+    left, right = _limits(index)
+    on_log_scale = kind == "number" and _is_skewed(y)
+    if kind == "binary":
+        y, (bottom, top) = 1.12 * y - 0.06 + 0.07 * _jitter(len(y)), (-0.13, 1.13)
+        axes.set_yticks(np.linspace(0, 1, 5))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        _observed_shares(axes, index, np.array(link["y"]), weights)
+    elif kind == "ordered":
+        y, (bottom, top) = y + 0.5 * _jitter(len(y)), (-0.5, len(labels) - 0.5)
+        lower, upper, every = lower - 0.35, upper + 0.35, -(-len(labels) // 10)
+        axes.set_yticks(range(0, len(labels), every), [short(each, 16) for each in labels[::every]], parse_math=False)
+    elif on_log_scale:
+        bottom, top = np.exp(_limits(np.log(y)))
+        powers = np.ceil(np.log10([bottom, top]))
+        logarithmic(axes, "y", None if top < 300 * bottom else 10 ** np.arange(*powers, np.ptp(powers) // 7 + 1))
+        axes.yaxis.set_major_formatter(lambda value, _: number(value))
+    else:
+        bottom, top = _limits(y)
+        if kind == "date":
+            axes.yaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
+            axes.yaxis.set_major_formatter(ConciseDateFormatter(locator))
+        else:
+            _plain_ticks(axes.yaxis, bottom, top, room=200)
+
+    if kind != "binary":
+        axes.fill_between(grid, lower, upper, color=BLUE, alpha=0.14, linewidth=0)
+    across, up = np.clip(index, left, right), np.clip(y, bottom, top)
+    pinned = (across != index) | (up != y)
+    style: dict[str, Any] = {
+        "linestyle": "",
+        "markersize": np.interp(len(y), [100, 2000], [3.6, 2.2]),
+        "clip_on": False,
+    }
+    style["alpha"] = np.interp(len(y), [100, 1000], [0.65, 0.3])
+    for rows, look in (
+        (~pinned & ~censored, {"marker": "o", "color": INK, "markeredgewidth": 0}),
+        (~pinned & censored, {"marker": "^", "color": ORANGE, "markeredgewidth": 0}),
+        (pinned, {"marker": "x", "color": INK}),
+    ):
+        if rows.any():
+            axes.plot(across[rows], up[rows], **style, **look)
+    axes.plot(grid, centre, marker="", color=BLUE, linewidth=2)
+    _plain_ticks(axes.xaxis, left, right, room=44)
+    axes.set(xlim=(left, right), ylim=(bottom, top))
+    return LinkPlot(svg(axes), on_log_scale, int(pinned.sum()))
+
+
+def path_plot(path: dict[str, Any], c: float | None) -> PathPlot | None:
+    norms, coefs, chosen, paper = np.array(path["norms"]), np.array(path["coefs"]), path["chosen"], path["paper"]
+    if len(norms) < 2 or norms[-1] <= norms[0]:
+        return None
+    # Late on the path, correlated columns take huge weights that would flatten the part that matters.
+    end = min(norms[-1], max(1.6 * norms[chosen], 1.3 * (paper or 0), norms[min(6, len(norms) - 1)]))
+    at_end = np.array([np.interp(end, norms, line) for line in coefs.T])
+    coefs, norms = np.vstack([coefs[norms < end], at_end]), np.append(norms[norms < end], end)
+    drawn = np.flatnonzero(coefs.any(axis=0))
+    colours = dict(zip(drawn[:NAMED_LINES], COLOURS, strict=False))
+
+    axes = panel("", "Total weight allowed, ‖β‖₁", "", WIDTH, HEIGHT)
+    for line in drawn[::-1]:
+        look = {"color": colours.get(line, GREY), "linewidth": 1.7 if line in colours else 0.8}
+        axes.plot(norms, coefs[:, line], marker="", **look)
+    marks = [(path["norms"][chosen], "chosen" + (f": C = {number(c)}" if c else ""), "-")]
+    marks += [(paper, "C = 1.6", "--")] * (paper is not None and c != 1.6)
+    for height, (place, label, dashes) in zip((1.0, 1.08), marks, strict=False):
+        axes.axvline(place, ymax=height, marker="", color=INK, linewidth=1, linestyle=dashes, clip_on=False)
+        side = "left" if place < 0.15 * end else "right" if place > 0.85 * end else "center"
+        paper_behind = {"facecolor": "white", "linewidth": 0, "pad": 1}
+        transform = axes.get_xaxis_transform()
+        axes.text(place, height + 0.015, label, transform=transform, ha=side, fontsize=8.5, bbox=paper_behind)
+    _plain_ticks(axes.xaxis, norms[0] - 0.02 * end, 1.02 * end, room=44)
+    _plain_ticks(axes.yaxis, *axes.get_ylim(), room=200)
+    axes.set_xlim(norms[0] - 0.02 * end, 1.02 * end)
+    legend = [(path["terms"][line], colour) for line, colour in colours.items()]
+    return PathPlot(svg(axes), legend, len(drawn) > len(colours))
+
+
+def _limits(values: Floats) -> tuple[float, float]:
+    """The range with a margin, cut short where a few wild values would squash all the others."""
+    low, high = np.quantile(values, [0.05, 0.95])
+    reach = 2 * (high - low) or np.inf
+    low, high = values[values >= low - reach].min(), values[values <= high + reach].max()
+    margin = 0.05 * (high - low or abs(high) or 1.0)
+    return float(low - margin), float(high + margin)
+
+
+def _is_skewed(y: Floats) -> bool:
+    low, middle, high = np.quantile(y, [0.05, 0.5, 0.95])
+    return bool(y.min() > 0 and high > 20 * low and high - middle > 5 * (middle - low) > 0)
+
+
+def _jitter(count: int) -> Floats:
+    return np.random.default_rng(0).uniform(-0.5, 0.5, count)
+
+
+def _observed_shares(axes: Axes, index: Floats, y: Floats, weights: Floats) -> None:
+    """The share of yes in runs of neighbouring rows. Rows with the same index stay together."""
+    runs = int(np.clip(len(y) // 25, 2, 10))
+    run = np.searchsorted(index, index) * runs // len(y)
+    mass = np.bincount(run, weights)
+    places, shares = (np.bincount(run, weights * each)[mass > 0] / mass[mass > 0] for each in (index, y))
+    axes.plot(places, shares, linestyle="", marker="D", markersize=4.5, color=ORANGE, zorder=3)
+
+
+def _plain_ticks(axis: Axis, low: float, high: float, room: int) -> None:
+    """Round numbers written out in full, and no more of them than `room` characters hold."""
+    for bins in (6, 5, 4, 3, 2):
+        ticks = [tick for tick in MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= tick <= high]
+        labels = [number(tick if abs(tick) > 1e-9 * (high - low) else 0, 13) for tick in ticks]
+        if sum(len(label) + 2 for label in labels) <= room:
+            break
+    axis.set_ticks(ticks, labels)

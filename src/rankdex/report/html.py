@@ -1,0 +1,33 @@
+"""The frame of every page: one offline file, one stylesheet, and text that stays text."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from rankdex.report.words import NAME_END, NAME_START, named, number, percent, plain, short
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def render(template: Path, **values: Any) -> str:
+    """Fill a template, which may extend "base.html"."""
+    environment = Environment(
+        loader=FileSystemLoader([template.parent, TEMPLATES]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"prose": _prose, "name": _name, "plain": plain}
+    environment.filters |= {"number": number, "percent": percent, "short": short}
+    return environment.get_template(template.name).render(values)
+
+
+def _prose(sentence: str) -> Markup:
+    return escape(sentence).replace(NAME_START, Markup("<bdi>")).replace(NAME_END, Markup("</bdi>"))
+
+
+def _name(name: str) -> Markup:
+    return _prose(named(name))
