@@ -1,0 +1,1 @@
+"""Exact best subsets under eight criteria, and by size."""
