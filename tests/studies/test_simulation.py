@@ -54,7 +54,7 @@ def test_a_replication_depends_only_on_its_setting_and_number():
     (alone,) = replications(TOBIT, DESIGNS[1:], 30, [8], 5, 0, range(3, 4))
     (reseeded,) = replications(TOBIT, DESIGNS[1:], 30, [8], 5, 1, range(3, 4))
     np.testing.assert_array_equal(alone.problem.x, whole[-1].problem.x)
-    assert alone.info == whole[-1].info
+    assert alone.info == whole[-1].info and alone.info["setting"]["formula"] == "max(u + ε, 0)"
     assert len({each.problem.x[0, 0] for each in (*whole, reseeded)}) == 17
 
 

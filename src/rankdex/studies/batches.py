@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rankdex.core.problem import Problem
-from rankdex.pipeline.functions import load_function
+from rankdex.pipeline.functions import load_checked, load_function
 from rankdex.simulate.draw import draw, generator
 from rankdex.tables.design import Design
 
@@ -16,10 +16,10 @@ Named = Sequence[str]  # a name and the reference of its function
 def replications(
     model: Named, designs: Sequence[Named], n: int, widths: Sequence[int], active: int, seed: int, numbers: range
 ) -> Iterator[Design]:
-    name, respond = model[0], load_function(model[1])
-    formula = (inspect.getdoc(respond) or "").partition("\n")[0]
+    name, respond = model[0], load_checked(model[1], 2)
+    formula = (inspect.getdoc(load_function(model[1])) or "").partition("\n")[0]
     for design, reference in designs:
-        predictors = load_function(reference)
+        predictors = load_checked(reference, 3)
         for p in widths:
             names = [f"x{column + 1}" for column in range(p)]
             setting = {"design": design, "model": name, "n": n, "p": p, "formula": formula}

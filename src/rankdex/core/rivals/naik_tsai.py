@@ -40,8 +40,9 @@ def naik_tsai(problem: Problem) -> Fit:
 
 def parameters(x: Floats, lines: Smooth) -> float:
     """trace(P + L − PL), for the smoother matrix L and the projection P on the columns times the link's slope."""
-    basis = np.linalg.qr(x * lines.at_rows(lines.slope)[:, None]).Q
-    overlap = sum(column @ lines.at_rows(level) for column, level in zip(basis.T, lines.lines(basis)[0].T, strict=True))
+    tangents = x * lines.at_rows(lines.slope)[:, None]
+    smoothed = lines.at_rows(lines.lines(tangents)[0])
+    overlap = np.linalg.lstsq(tangents.T @ tangents, tangents.T @ smoothed)[0].trace()
     return float(x.shape[1] + lines.leverage().sum() - overlap)
 
 

@@ -1,7 +1,7 @@
 """Local linear regression on one index with a Gaussian kernel, in time and memory linear in the rows."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -28,10 +28,17 @@ class Smooth:
     own_weight: Floats
 
     def at_rows(self, values: Floats) -> Floats:
-        """Values at the anchors, interpolated to every row."""
+        """A value or a line of values for each anchor, interpolated to every row."""
         if len(self.anchors) == len(self.index):
             return values
-        return np.interp(self.index, self.index[self.anchors], values)
+        below, share = self._between
+        return values[below] + (share * np.diff(values, axis=0)[below].T).T
+
+    @cached_property
+    def _between(self) -> tuple[Ints, Floats]:
+        place = np.interp(self.index, self.index[self.anchors], np.arange(len(self.anchors)))
+        below = np.minimum(place.astype(np.int64), len(self.anchors) - 2)
+        return below, place - below
 
     def error(self, y: Floats) -> float:
         """The mean squared residual, kept above rounding noise so that exact fits tie."""
