@@ -3,15 +3,14 @@
 from pathlib import Path
 from shutil import get_terminal_size
 from textwrap import wrap
-from typing import Any
 
 from rankdex.cli.terminal import aligned, say, say_list
 from rankdex.pipeline.results import read_result
+from rankdex.report.grids import shown_drivers
 from rankdex.report.sentences import Wording
 from rankdex.report.words import joined, number, percent, plain, short
 
 MOST_ITEMS = 12
-MOST_TERMS = 30
 MOST_EFFECTS = 5
 
 
@@ -23,27 +22,25 @@ def show_answer(folder: Path) -> None:
 
     say("\n" + "\n".join(_lines(f"{wording.headline()} {wording.shape_note()}")))
     if summary["drivers"]:
-        say("\n" + "\n".join(f"  {line}" for line in _weights(summary)))
+        say("\n" + "\n".join(f"  {line}" for line in _weights(wording)))
     _say_points("Effects", [wording.driver(driver) for driver in summary["drivers"][:MOST_EFFECTS]])
     _say_points("Held-out error", [wording.prediction()] if wording.held_out else [])
     _say_points("Warnings", _cut([warning["message"] for warning in summary["warnings"]]))
 
 
-def _weights(summary: dict[str, Any]) -> list[str]:
-    resampled = summary["validation"]["resamples"] > 0
+def _weights(wording: Wording) -> list[str]:
+    resampled = wording.summary["validation"]["resamples"] > 0
     rows = [["column", "weight", "standardised", *["95% interval", "chosen"] * resampled]]
-    for driver in summary["drivers"]:
+    for driver in shown_drivers(wording.summary):
         for term in driver["terms"]:
-            rows.append([short(term["term"], 40), number(term["direction"], 3, True), _fixed(term["standardized"])])
+            level = f"[{short(term['effect']['to'], 24)}]" if driver["kind"] == "text" else ""
+            name = short(driver["column"], 24 if level else 40) + level
+            rows.append([name, number(term["direction"]), wording.weight(term["standardized"])])
             if resampled:
                 chosen = "forced" if driver["forced"] else percent(driver["frequency"])
-                rows[-1] += [f"{_fixed(term['lower'])} to {_fixed(term['upper'])}", chosen]
-    rest = len(rows[MOST_TERMS + 1 :])
-    return aligned(rows[: MOST_TERMS + 1]) + [f"coefficients.csv has {rest:,} more."] * bool(rest)
-
-
-def _fixed(weight: float) -> str:
-    return f"{weight:+.2f}".replace("-", "−")
+                rows[-1] += [f"{wording.weight(term['lower'])} to {wording.weight(term['upper'])}", chosen]
+    rest = len(wording.summary["direction"]) - len(rows[1:])
+    return aligned(rows) + [f"coefficients.csv has {rest:,} more."] * (rest > 0)
 
 
 def _cut(items: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Weights as effects: how the fitted response moves, on average over the rows, when one column changes."""
+"""Weights as effects: how the fitted response moves, over the table's rows, when one column changes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +13,9 @@ from rankdex.tables.coders import Factor
 LUMPY = 0.2  # from this share of rows at one value, the median moves in jumps, or not at all
 ONE_WAY = 0.9  # the share of all the movement that must go one way for an effect to have a sign
 _LEVELS = (np.arange(100) + 0.5) / 100
-_ROUND_DAYS = np.array([1 / 1440, 1 / 144, 1 / 24, 1 / 4, 1, 2, 7, 14, 30, 90, 180, 365, 730, 1825, 3650, 7300, 18250])
+_ROUND_DAYS = np.array(
+    [1 / 1440, 1 / 144, 1 / 24, 1 / 4, 1, 2, 7, 14, 30, 60, 100, 200, *(365 * np.array([1, 2, 5, 10, 20, 50]))]
+)
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,7 @@ class Measure:
 
 def choose_measure(results: Results) -> Measure:
     model, sample, censored = results.model, results.sample, results.design.problem.censored
-    values, level = np.unique(sample.y, return_inverse=True)
-    shares = np.bincount(level, sample.weights) / sample.weights.sum()
+    values, shares = sample.levels
     if model.outcomes is not None:
         return Measure("chance", model.predict_at, model.outcomes[0])
     if model.shape == "spread":
@@ -41,7 +42,9 @@ def choose_measure(results: Results) -> Measure:
         seen = np.sort(results.design.problem.y[~censored])
         if np.average(model.predict_at(sample.index) >= seen[-1], weights=sample.weights) < 0.1:
             return Measure("median", model.predict_at)
-        time = float(seen[(len(seen) - 1) // 2])  # many rows' medians lie beyond all that was seen
+        # Many rows' medians lie beyond all that was seen, so ask who passes a round value near the middle.
+        low, halfway, high = np.quantile(seen, [0.35, 0.5, 0.65], method="inverted_cdf")
+        time = next(each for digits in range(1, 18) if low <= (each := float(f"{halfway:.{digits}g}")) <= high)
         return Measure("chance", lambda index: model.link.chance_above(index, time), time)
     if shares.max() >= LUMPY or len(values) <= 20 < sample.weights.sum() / 2:
         return Measure("mean", lambda index: sum(model.link.quantile(index, level) for level in _LEVELS) / len(_LEVELS))
@@ -51,7 +54,7 @@ def choose_measure(results: Results) -> Measure:
 def effect(results: Results, measure: Measure, column: int) -> dict[str, Any]:
     """The `change` in the measure for a `step` up in a matrix column, or for going `from` one value `to` another.
 
-    With `both_ways` it rises in some rows and falls in others, and `change` is the mean size of the move.
+    With `both_ways` it rises in some rows and falls in others, and `change` is the size of the move.
     """
     problem, model, sample = results.design.problem, results.model, results.sample
     coder, weight = results.encoding.coders[problem.groups[column]], model.coef[column]
@@ -74,14 +77,20 @@ def effect(results: Results, measure: Measure, column: int) -> dict[str, Any]:
             first, last = model.index_range
             start = np.clip(sample.index - move / 2, first - min(move, 0), last - max(move, 0))
     changes = measure.at(start + move) - measure.at(start)
-    net, size = (float(np.average(each, weights=sample.weights)) for each in (changes, np.abs(changes)))
-    both_ways = abs(net) < (2 * ONE_WAY - 1) * size
-    return contrast | {"change": size if both_ways else net, "both_ways": both_ways}
+    net, size = (np.average(each, weights=sample.weights) for each in (changes, np.abs(changes)))
+    both_ways = bool(abs(net) < (2 * ONE_WAY - 1) * size)
+    if measure.kind in ("median", "spread"):  # in a skewed response, the highest rows would swamp a mean
+        net, size = (_quantiles(each, sample.weights, 0.5) for each in (changes, np.abs(changes)))
+    return contrast | {"change": float(size if both_ways else net), "both_ways": both_ways}
+
+
+def _quantiles(values: Floats, weights: Floats, levels: float | list[float]) -> Floats:
+    return np.quantile(values, levels, weights=weights, method="inverted_cdf")
 
 
 def _round_step(values: Floats, weights: Floats, extent: float, kind: str, whole: bool) -> float:
     """A round number near one standard deviation, which a few wild values do not inflate."""
-    low, high = np.quantile(values, [0.16, 0.84], weights=weights, method="inverted_cdf")
+    low, high = _quantiles(values, weights, [0.16, 0.84])
     usual = (high - low) / 2 or extent / 4
     steps = _ROUND_DAYS if kind == "date" else [float(f"{m}e{int(np.floor(np.log10(usual)))}") for m in (1, 2, 5, 10)]
     step = float(steps[np.argmin(np.abs(np.log(steps) - np.log(usual)))])

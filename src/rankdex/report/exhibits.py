@@ -59,9 +59,9 @@ def _comparison(results: Results) -> dict[str, Any]:
     """Each method's standardised weights at length 1, for the terms to which the sparse methods give most."""
     weights = {"sparse_index": unit_length(results.model.standardized_coef)}
     weights |= {name: _standardised(results, fit) for name, fit in results.methods.items() if "coef" in fit}
-    main, l1, *_ = (np.abs(weights[name]) for name in ("sparse_index", "rank_l1"))
+    sparse = np.maximum(np.abs(weights["sparse_index"]), np.abs(weights["rank_l1"]))
     largest = np.abs(list(weights.values())).max(axis=0)
-    order = np.lexsort((-largest, -l1, -main))[: np.count_nonzero(largest)]
+    order = np.lexsort((-largest, -sparse))[: np.count_nonzero(largest)]
     shown = order[:COMPARED_TERMS]
     return {
         "terms": [results.design.names[column] for column in shown],

@@ -1,12 +1,13 @@
 """The two plots of an analysis's page. Columns' names stay in the HTML around them, where any script is shown well."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rankdex.core.problem import Floats
@@ -22,6 +23,7 @@ NAMED_LINES = 7
 class LinkPlot:
     svg: str
     logarithmic: bool
+    jittered: bool
     pinned: int  # dots that lie off the plot, and are drawn at its edge
 
 
@@ -39,6 +41,7 @@ def link_plot(link: dict[str, Any], kind: str, labels: list[str]) -> LinkPlot:
     axes = panel("", "Index (the chosen columns combined)", "", WIDTH, HEIGHT)
     left, right = _limits(index)
     on_log_scale = kind == "number" and _is_skewed(y)
+    jittered = kind == "ordered"
     if kind == "binary":
         y, (bottom, top) = 1.12 * y - 0.06 + 0.07 * _jitter(len(y)), (-0.13, 1.13)
         axes.set_yticks(np.linspace(0, 1, 5))
@@ -54,8 +57,11 @@ def link_plot(link: dict[str, Any], kind: str, labels: list[str]) -> LinkPlot:
         logarithmic(axes, "y", None if top < 300 * bottom else 10 ** np.arange(*powers, np.ptp(powers) // 7 + 1))
         axes.yaxis.set_major_formatter(lambda value, _: number(value))
     else:
+        if jittered := len(values := np.unique(y)) <= min(20, len(y) / 10) and len(values) > 1:
+            y = y + min(0.5 * np.diff(values).min(), 0.05 * np.ptp(values)) * _jitter(len(y))
         bottom, top = _limits(y)
         if kind == "date":
+            bottom, top = np.clip([bottom, top], *date2num([datetime(1, 2, 1), datetime(9999, 12, 1)]))
             axes.yaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
             axes.yaxis.set_major_formatter(ConciseDateFormatter(locator))
         else:
@@ -74,14 +80,14 @@ def link_plot(link: dict[str, Any], kind: str, labels: list[str]) -> LinkPlot:
     for rows, look in (
         (~pinned & ~censored, {"marker": "o", "color": INK, "markeredgewidth": 0}),
         (~pinned & censored, {"marker": "^", "color": ORANGE, "markeredgewidth": 0}),
-        (pinned, {"marker": "x", "color": INK}),
+        (pinned, {"marker": "x", "color": INK, "alpha": 0.9, "markersize": 4.5}),
     ):
         if rows.any():
-            axes.plot(across[rows], up[rows], **style, **look)
+            axes.plot(across[rows], up[rows], **style | look)
     axes.plot(grid, centre, marker="", color=BLUE, linewidth=2)
     _plain_ticks(axes.xaxis, left, right, room=44)
     axes.set(xlim=(left, right), ylim=(bottom, top))
-    return LinkPlot(svg(axes), on_log_scale, int(pinned.sum()))
+    return LinkPlot(svg(axes), on_log_scale, jittered, int(pinned.sum()))
 
 
 def path_plot(path: dict[str, Any], c: float | None) -> PathPlot | None:
@@ -95,18 +101,16 @@ def path_plot(path: dict[str, Any], c: float | None) -> PathPlot | None:
     drawn = np.flatnonzero(coefs.any(axis=0))
     colours = dict(zip(drawn[:NAMED_LINES], COLOURS, strict=False))
 
-    axes = panel("", "Total weight allowed, ‖β‖₁", "", WIDTH, HEIGHT)
+    axes = panel("", "Total weight allowed", "", WIDTH, HEIGHT)
     for line in drawn[::-1]:
         look = {"color": colours.get(line, GREY), "linewidth": 1.7 if line in colours else 0.8}
         axes.plot(norms, coefs[:, line], marker="", **look)
-    marks = [(path["norms"][chosen], "chosen" + (f": C = {number(c)}" if c else ""), "-")]
+    marks = [(path["norms"][chosen], "chosen" + ", C = 1.6" * (c == 1.6), "-")]
     marks += [(paper, "C = 1.6", "--")] * (paper is not None and c != 1.6)
-    for height, (place, label, dashes) in zip((1.0, 1.08), marks, strict=False):
+    # The mark on the left stands taller, so that its label clears the other.
+    for height, (place, label, dashes) in zip((1.0, 1.08), sorted(marks, reverse=True), strict=False):
         axes.axvline(place, ymax=height, marker="", color=INK, linewidth=1, linestyle=dashes, clip_on=False)
-        side = "left" if place < 0.15 * end else "right" if place > 0.85 * end else "center"
-        paper_behind = {"facecolor": "white", "linewidth": 0, "pad": 1}
-        transform = axes.get_xaxis_transform()
-        axes.text(place, height + 0.015, label, transform=transform, ha=side, fontsize=8.5, bbox=paper_behind)
+        axes.text(place, height + 0.015, label, transform=axes.get_xaxis_transform(), fontsize=8.5)
     _plain_ticks(axes.xaxis, norms[0] - 0.02 * end, 1.02 * end, room=44)
     _plain_ticks(axes.yaxis, *axes.get_ylim(), room=200)
     axes.set_xlim(norms[0] - 0.02 * end, 1.02 * end)

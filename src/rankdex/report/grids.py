@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from rankdex.core.subsets.criteria import CRITERIA
-from rankdex.report.words import number
 
 MOST_DRIVERS = 40
 MOST_LEVELS = 12
@@ -44,8 +43,7 @@ class Grid:
 class Ranking:
     label: str
     aim: str
-    values: list[str]  # the best subset's value, then how far behind the others are
-    sizes: list[int]
+    values: list[float | None]  # one for each subset shown
     always: list[str]
     differing: Grid
     notes: list[str]
@@ -87,14 +85,12 @@ def shared_notes(summary: Entry) -> list[str]:
 
 def _ranking(name: str, result: Entry, said: list[str]) -> Ranking:
     ranked = [result, *result["runners_up"]][:MOST_RANKS] if result["defined"] else []
-    subsets, best = [each["variables"] for each in ranked], result["value"]
+    subsets = [each["variables"] for each in ranked]
     votes = Counter(column for subset in subsets for column in subset)
-    behind = ["" if None in (best, each["value"]) else number(each["value"] - best, 2, sign=True) for each in ranked]
     return Ranking(
         CRITERIA[name].label,
         CRITERIA[name].aim,
-        ["" if best is None else number(best, 4), *behind[1:]],
-        list(map(len, subsets)),
+        [each["value"] for each in ranked],
         [column for column, count in votes.items() if count == len(subsets)],
         _grid([column for column, count in votes.items() if count < len(subsets)], subsets, MOST_DIFFERING),
         [note["message"] for note in result["notes"] if note["message"] not in said],

@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from rankdex.report.words import NAME_END, NAME_START, named, number, percent, plain, short
+from rankdex.report.words import NAME_END, NAME_START, fixed, named, number, percent, short
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -17,11 +17,10 @@ def render(template: Path, **values: Any) -> str:
         loader=FileSystemLoader([template.parent, TEMPLATES]),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"prose": _prose, "name": _name, "plain": plain}
-    environment.filters |= {"number": number, "percent": percent, "short": short}
+    environment.filters |= {"prose": _prose, "name": _name, "short": short}
+    environment.filters |= {"number": number, "fixed": fixed, "percent": percent}
     return environment.get_template(template.name).render(values)
 
 

@@ -25,6 +25,12 @@ class Sample:
     y: Floats
     weights: Floats
 
+    @cached_property
+    def levels(self) -> tuple[Floats, Floats]:
+        """The distinct responses, and the share of the rows at each."""
+        values, level = np.unique(self.y, return_inverse=True)
+        return values, np.bincount(level, self.weights) / self.weights.sum()
+
 
 @dataclass(frozen=True)
 class Results:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from rankdex.report.words import METHODS, date, duration, joined, named, number, percent
+from rankdex.report.words import METHODS, date, duration, fixed, joined, named, number, percent
 
 FIRM, LIKELY = 0.9, 0.6  # selection frequencies
 WORTH_SAYING = 0.03  # a smaller share of the held-out error is within its noise
+_LEVEL_WORDS = {"(other)": "one of its rarer values", "(missing)": "missing"}
 
 Entry = dict[str, Any]
 
@@ -16,38 +17,47 @@ class Wording:
         self.response, self.kind = named(self.data["response"]), self.data["response_kind"]
         self.shape, self.measure = summary["index"]["shape"], summary["effect_on"]["measure"]
         self.held_out = summary["validation"]["held_out"]
+        self.scored_as_chances = bool(self.held_out) and self.held_out["methods"]["constant"]["accuracy"] is not None
 
     def headline(self) -> str:
         drivers, total = self.summary["drivers"], self.data["columns_used"]
         found = [named(each["column"]) for each in drivers if not each["forced"]]
         forced = [named(each["column"]) for each in drivers if each["forced"]]
-        subject = f"the scatter of {self.response}" if self.measure == "spread" else self.response
-        if found and total == 1:
-            text = f"The one column examined, {found[0]}, goes with {subject}."
-        elif len(found) == total:
-            text = f"{'Both' if total == 2 else f'All {total:,}'} columns examined go with {subject}: {joined(found)}."
-        elif found:
-            stand = "one stands out as going" if len(found) == 1 else f"{len(found):,} stand out as going"
-            text = f"Of the {total:,} columns examined, {stand} with {subject}: {joined(found)}."
-        elif forced:
+        subject = f"The scatter of {self.response}" if self.measure == "spread" else self.response
+        if not found and forced:
             return f"The model holds only {joined(forced)}, included on request."
-        else:
+        if not found:
             none = f"None of the {total:,} columns examined shows a" if total > 1 else "The column examined shows no"
-            text = f"{none} clear link with {self.response}."
-        return text + (f" {joined(forced)} {'is' if len(forced) == 1 else 'are'} included on request." * bool(forced))
+            return f"{none} clear link with {self.response}."
+        firm = [named(each["column"]) for each in drivers if self.confidence(each) == "Firm"]
+        others = [name for name in found if name not in firm]
+        if firm and others:
+            more = "one more seems" if len(others) == 1 else f"{len(others):,} more seem"
+            text = (
+                f"{subject} is firmly linked to {joined(firm, most=8)}. Of the {total:,} columns examined, {more} to "
+                f"play a part: {joined(others)}."
+            )
+        else:
+            every = {1: "the one column", 2: "both columns"}.get(total, f"all {total:,} columns")
+            share = every if len(found) == total else f"{len(found):,} of the {total:,} columns"
+            text = f"{subject} {'is firmly' if firm else 'appears to be'} linked to {share} examined: {joined(found, most=8)}."
+        return text + f" {joined(forced)} {'is' if len(forced) == 1 else 'are'} included on request." * bool(forced)
 
     def shape_note(self) -> str:
         if not self.summary["drivers"]:
             return (
                 "That is a result, not a fault: no pattern in this table is stronger than luck alone could produce. "
-                f"What moves {self.response} may be missing from the table, or too weak to show in so many rows."
+                f"What moves {self.response} may be missing from the table, or too weak to show in "
+                f"{self.data['rows_used']:,} rows."
             )
         if self.measure == "spread":
-            return f"They tell how widely {self.response} varies, and not how high it typically is."
+            return f"What changes is how widely {self.response} varies, and not how high it typically is."
+        if self.shape == "curved" and not any(self.direction(each) == "both" for each in self.summary["drivers"]):
+            return "The link is curved, so the same step matters more in some rows than in others. The plot shows how."
         if self.shape == "curved":
             return (
                 f"The link is curved: {self.response} rises over part of the range and falls over another, so more of "
-                "a column is not simply better or worse. The plot below shows the curve."
+                "a column is not simply better or worse. The plot shows how."
             )
         return ""
 
@@ -67,13 +77,8 @@ class Wording:
         return f"the chance that {self.response} {outcome}"
 
     def driver(self, driver: Entry) -> str:
-        """A column's effect. For a factor, between the two levels that lie furthest apart."""
-        effects = [term["effect"] for term in driver["terms"]]
-        effect = max(effects, key=lambda each: abs(each["change"]))
-        low, high = (pick(effects, key=lambda each: each["change"]) for pick in (min, max))
-        if low["change"] < 0 < high["change"] and not any(each["both_ways"] for each in effects):
-            effect = high | {"from": low["to"], "change": high["change"] - low["change"]}
-        cause = f"When {named(driver['column'])} is {self.contrast(effect, driver['kind'])}"
+        effect, kind = _widest_effect(driver), driver["kind"]
+        cause = f"When {named(driver['column'])} is {self.contrast(effect, kind)}"
         amount = self.amount(abs(effect["change"]))
         if effect["change"] == 0:
             return f"{cause}, {self.moved()} hardly changes."
@@ -84,8 +89,14 @@ class Wording:
     def contrast(self, effect: Entry, kind: str) -> str:
         if "step" in effect:
             return f"{duration(effect['step'])} later" if kind == "date" else f"{number(effect['step'])} higher"
-        ends = (named(end) if kind == "text" else number(end, 12) for end in (effect["to"], effect["from"]))
-        return " rather than ".join(ends)
+        ends = effect["to"], effect["from"]
+        if kind != "text":
+            return " rather than ".join(number(end, 12) for end in ends)
+        return " rather than ".join(_LEVEL_WORDS.get(end) or named(end) for end in ends)
+
+    def weight(self, standardized: float) -> str:
+        """With as many decimals as give the strongest column two digits."""
+        return fixed(standardized, 2 if self.summary["drivers"][0]["importance"] >= 0.1 else 3)
 
     def change(self, effect: Entry) -> str:
         """An effect, short enough for a table."""
@@ -108,9 +119,7 @@ class Wording:
         return date(response) if self.kind == "date" else number(response, 6)
 
     def direction(self, driver: Entry) -> str:
-        effect = driver["terms"][0]["effect"]
-        if driver["kind"] == "text":
-            return "levels"
+        effect = _widest_effect(driver)
         return "both" if effect["both_ways"] or effect["change"] == 0 else "up" if effect["change"] > 0 else "down"
 
     def confidence(self, driver: Entry) -> str:
@@ -153,7 +162,12 @@ class Wording:
         gain = self.gain("sparse_index")
         if gain < WORTH_SAYING:
             text = "On rows that it had not seen, the model did no better than making the same guess for every row."
-        elif self.kind == "binary":
+            if self.summary["drivers"] and self.measure == "mean" and self.data["commonest_share"] > 0.5:
+                text += (
+                    f" With {percent(self.data['commonest_share'])} of the rows at one value, that guess is hard to "
+                    "beat; the columns tell which rows are likelier to differ from it."
+                )
+        elif self.scored_as_chances:
             text = (
                 f"On rows that it had not seen, the model called {self.response} right {percent(ours['accuracy'])} of "
                 f"the time, against {percent(constant['accuracy'])} for always giving the commoner answer. Its chances "
@@ -167,13 +181,14 @@ class Wording:
             )
         rival = max(("least_squares", "lasso"), key=self.gain)
         if self.gain(rival) > max(gain, 0) + max(WORTH_SAYING, 0.05 * (1 - gain)):
-            text += f" A standard method ({METHODS[rival].lower()}) did better here: it removes {percent(self.gain(rival))}."
+            name, removed = METHODS[rival].lower(), percent(self.gain(rival))
+            text += f" A standard method ({name}) did better here, and removes {removed} of the error."
         return text
 
     def error(self, method: str) -> float | None:
         """The held-out error that methods are compared by. For chances it is the Brier score."""
         scores = self.held_out["methods"][method]
-        return scores and (scores["rmse"] ** 2 if self.kind == "binary" else scores["mae"])
+        return scores and (scores["rmse"] ** 2 if self.scored_as_chances else scores["mae"])
 
     def gain(self, method: str) -> float:
         error, constant = self.error(method), self.error("constant")
@@ -203,3 +218,12 @@ class Wording:
         if self.kind == "date" and self.measure != "chance":
             return "later" if change > 0 else "earlier"
         return "higher" if change > 0 else "lower"
+
+
+def _widest_effect(driver: Entry) -> Entry:
+    """A column's effect; for a factor, between the two levels that lie furthest apart."""
+    effects = [term["effect"] for term in driver["terms"]]
+    low, high = (pick(effects, key=lambda each: each["change"]) for pick in (min, max))
+    if low["change"] < 0 < high["change"] and not any(each["both_ways"] for each in effects):
+        return high | {"from": low["to"], "change": high["change"] - low["change"]}
+    return max(effects, key=lambda each: abs(each["change"]))

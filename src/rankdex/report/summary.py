@@ -61,13 +61,15 @@ def coefficient_table(results: Results, summary: dict[str, Any]) -> dict[str, li
 
 def _data(results: Results) -> dict[str, Any]:
     info, problem = results.design.info, results.design.problem
+    kind = info["response"]["kind"]
     return {
         "version": results.run["version"],
         "response": info["response"]["name"],
-        "response_kind": info["response"]["kind"],
+        "response_kind": "number" if kind == "binary" and results.model.outcomes is None else kind,
         "response_labels": info["response"]["labels"],
         **{key: value for key, value in info.items() if key not in ("response", "encoding")},
         "columns_used": len(results.design.group_names),
+        "commonest_share": float(results.sample.levels[1].max()),
         "total_weight": None if problem.weights is None else problem.count,
         "censored_rows": None if problem.censored is None else int(problem.censored.sum()),
     }
@@ -144,13 +146,15 @@ def _warnings(results: Results) -> Iterator[dict[str, Any]]:
             message = f"{joined(tied[1:], 'or')} would fit exactly as well as {tied[0]}. The choice is arbitrary."
             yield _warning("exact_tie", message, list(tied))
 
-    if results.run["settings"]["l1"]["c"] != "auto" and not np.any(l1["coef"]):
-        c, empty_from = l1["details"]["c"], l1["details"]["empty_from"]
-        message = (
-            f"The ℓ1 cross-check selects nothing at the fixed C = {c:g}: that much tolerance is met with no column at "
-            f"all{f', as is any C from {number(empty_from)} up' if empty_from else ''}. Lower l1.c or leave it at "
-            "auto. The main answer does not depend on C."
-        )
+    keep, c, empty_from = results.design.problem.keep, results.run["settings"]["l1"]["c"], l1["details"]["empty_from"]
+    if c != "auto" and not keep.all() and not np.compress(~keep, l1["coef"]).any():
+        message = f"The ℓ1 cross-check selects nothing{' but the forced columns' * bool(keep.any())} at C = {c:g}."
+        if empty_from is not None:
+            message += (
+                f" C allows an error {c:g} times that of the fit with every column, and selecting nothing makes it "
+                f"only {number(empty_from, 4)} times as large."
+            )
+        message += " Lower l1.c, or leave it at auto. The main answer does not depend on C."
         yield _warning("l1_empty", message, [])
 
     for name in results.run["settings"]["rivals"]:

@@ -20,7 +20,7 @@ METHODS = {
 LONGEST_NAME = 100
 NAME_START, NAME_END = "\u2068", "\u2069"
 
-_UNITS = {"year": 365, "month": 30, "week": 7, "day": 1, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86400}
+_UNITS = {"year": 365, "day": 1, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86400}
 
 
 def number(value: float, digits: int = 3, sign: bool = False) -> str:
@@ -34,6 +34,10 @@ def number(value: float, digits: int = 3, sign: bool = False) -> str:
     else:
         text = f"{abs(rounded):.{digits}g}"
     return ("−" if rounded < 0 else "+" if sign else "") + text
+
+
+def fixed(value: float, decimals: int = 2) -> str:
+    return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("-", "−")
 
 
 def percent(share: float) -> str:
