@@ -91,3 +91,7 @@ def _value(name, design, y, variance, intercept):
             return n * np.log(rss / n) + m * np.log(n)
         case "adj_r2":
             return 1 - rss / (n - m) / (np.sum((y - intercept * y.mean()) ** 2) / (n - intercept))
+
+
+def codes(selection):
+    return [note.code for note in selection.notes]

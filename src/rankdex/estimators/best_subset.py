@@ -25,7 +25,7 @@ class BestSubset(RegressorMixin, IndexEstimator):
     Parameters
     ----------
     criterion : "bic", "aic", "aicc", "cp", "sp", "press", "adj_r2", "delta" or "rss"
-        "rss" finds the closest fit of every size.
+        "rss" finds the closest fit of every size, and `coef_` is then the full fit.
     top : how many subsets to rank.
     fit_intercept : whether the model has a constant.
     standardize : whether Δ* weighs coefficients per standard deviation. No other criterion depends on units.

@@ -38,7 +38,7 @@ def plan_analysis(name: str, version: str, file: Path, options: Options) -> Step
     cells = rows * columns
     fit_seconds = 0.01 + 1e-7 * cells
     validate_jobs = min(math.ceil(_refits(options, fit_seconds) * fit_seconds / _SECONDS_A_JOB), 100)
-    criteria_jobs = delta_jobs(options.subsets.max_candidates) if columns > 24 else 1
+    criteria_jobs = delta_jobs(options.subsets.max_candidates, columns)
 
     # The stages before and after the split ones are two cluster jobs; with nothing split, they are one.
     fitting = Needs(
@@ -49,6 +49,8 @@ def plan_analysis(name: str, version: str, file: Path, options: Options) -> Step
     )
     alone = replace(fitting, group=None, threads=1)
     finishing = replace(fitting, group="fit" if validate_jobs <= 1 and criteria_jobs == 1 else "finish")
+
+    search_threads = max(fitting.threads, 2 if columns > 28 else 1)
 
     table = Step(
         "ingest",
@@ -70,9 +72,9 @@ def plan_analysis(name: str, version: str, file: Path, options: Options) -> Step
         ),
         "index": index,
         "criteria": _split(
-            Step("criteria", data, options.subsets.model_dump(), needs=finishing),
+            Step("criteria", data, options.subsets.model_dump(), needs=replace(finishing, threads=search_threads)),
             criteria_jobs,
-            replace(alone, seconds=600),
+            replace(alone, seconds=600, threads=2),
         ),
         "validation": _split(
             Step(

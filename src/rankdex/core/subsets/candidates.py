@@ -23,6 +23,7 @@ class Candidates:
         p = problem.x.shape[1]
         self.rows = min(problem.count, _distinct_rows(problem, enough=p + 2))
         self.enough_rows = self.rows > p + intercept
+        self.can_judge = self.rows >= problem.keep.sum() + intercept + 1  # the forced columns leave a residual
         self.moments = Moments(problem.x, problem.y, problem.weights, with_gram=self.enough_rows or None)
         by_group = np.argsort(problem.groups, kind="stable")
         self._by_group, self._starts = by_group, np.append(0, np.cumsum(np.bincount(problem.groups)))
@@ -67,8 +68,8 @@ class Candidates:
             columns = self._positions_of(self.forced + groups)
             rss, rank = self.triangle.rss(columns), self.triangle.rank_of(columns)
         variance = rss / (self.problem.count - rank - self.intercept)
-        candidates = [self.positions[group] for group in groups]
-        return Space(self.triangle, self._positions_of(self.forced), candidates, variance, budget)
+        forced = [self.positions[group] for group in self.forced if len(self.positions[group])]
+        return Space(self.triangle, forced, [self.positions[group] for group in groups], variance, budget)
 
     @cached_property
     def _entered(self) -> list[int]:

@@ -9,7 +9,7 @@ from rankdex.core.errors import InputError, suggestion
 MaxCandidates = int | Mapping[str, int] | None
 
 MOST_DELTA_CANDIDATES = 48  # 2^48 subsets take days of processor time
-DELTA_CANDIDATES_IN_A_JOB = 36
+DELTA_CANDIDATES_IN_A_JOB = 33  # some 15 seconds of one core
 MOST_DELTA_JOBS = 256
 
 
@@ -52,7 +52,9 @@ def requested_candidates(name: str, max_candidates: MaxCandidates) -> int | None
     return max_candidates
 
 
-def delta_jobs(max_candidates: MaxCandidates) -> int:
-    """How many cluster jobs the Δ* search is worth, at about a minute of one core each."""
-    candidates = requested_candidates("delta", max_candidates) or CRITERIA["delta"].max_candidates
-    return min(MOST_DELTA_JOBS, 2 ** max(0, min(candidates, MOST_DELTA_CANDIDATES) - DELTA_CANDIDATES_IN_A_JOB))
+def delta_jobs(max_candidates: MaxCandidates, columns: int) -> int:
+    """How many cluster jobs the Δ* search of a table with about this many columns is worth."""
+    candidates = min(requested_candidates("delta", max_candidates) or CRITERIA["delta"].max_candidates, columns)
+    if candidates > MOST_DELTA_CANDIDATES:
+        return 1  # which refuses it
+    return min(MOST_DELTA_JOBS, 2 ** max(0, candidates - DELTA_CANDIDATES_IN_A_JOB))

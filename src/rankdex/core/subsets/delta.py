@@ -22,11 +22,11 @@ BLOCKS_AT_ONCE = 128
 class DeltaSearch:
     """Δ* over a space of full rank. With `standardize`, each candidate's columns are made orthonormal."""
 
-    def __init__(self, space: Space, forced_groups: list[Ints], standardize: bool) -> None:
+    def __init__(self, space: Space, standardize: bool) -> None:
         triangle, root = space.triangle, space.square_root
         self.space = space
         self._blocks = [
-            np.flatnonzero(np.isin(space.columns, columns)) for columns in [*space.candidates, *forced_groups]
+            np.flatnonzero(np.isin(space.columns, columns)) for columns in [*space.candidates, *space.forced_groups]
         ]
         self._bases = triangle.r[:, space.columns]
         orthonormal = root.rows.copy()
@@ -41,6 +41,7 @@ class DeltaSearch:
         self._response = root.response / np.sqrt(space.variance)
         self.unit = space.variance * (float(triangle.scales[-1]) / least_scale) ** 2  # of `values`, in the user's units
         self.least_variance = float(np.square(self._rows).sum(axis=1).min())
+        self._check_budget()
 
     @property
     def indifferent(self) -> bool:
@@ -56,7 +57,7 @@ class DeltaSearch:
         self._start(subsets[:, self._order], 0, lanes)
         return delta_star(lanes[S], lanes[Q])
 
-    def check_budget(self) -> None:
+    def _check_budget(self) -> None:
         widths, width = self.space.widths[self._order], len(self._rows)
         tail = self._tail
         ends = np.cumsum(widths[:tail])

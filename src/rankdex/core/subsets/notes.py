@@ -12,8 +12,12 @@ class Note:
     message: str
 
 
-def screening(table: Candidates, searched: int, limit: int) -> list[Note]:
+def left_out(table: Candidates, screened: int, independent: int, limit: int) -> list[Note]:
     """Why some groups were not searched, or nothing if all were."""
+    return _screening(table, screened, limit) + ([_dependent(screened - independent)] if independent < screened else [])
+
+
+def _screening(table: Candidates, searched: int, limit: int) -> list[Note]:
     offered = len(table.searchable) + table.unscreened
     if searched == offered:
         return []
@@ -29,9 +33,9 @@ def screening(table: Candidates, searched: int, limit: int) -> list[Note]:
     return [Note("screened", message)]
 
 
-def dependent(count: int) -> Note:
-    left_out = "1 column was" if count == 1 else f"{count} columns were"
-    return Note("dependent", f"{left_out} left out for an exact linear relation with others, where Δ* is undefined.")
+def _dependent(count: int) -> Note:
+    subject = "1 column was" if count == 1 else f"{count} columns were"
+    return Note("dependent", f"{subject} left out for an exact linear relation with others, where Δ* is undefined.")
 
 
 def tied(others: int) -> Note:

@@ -11,7 +11,7 @@ from rankdex.core.subsets.shortlist import empty_shortlists
 from rankdex.core.subsets.space import NUDGE, Space, TooMuchWork
 from rankdex.core.subsets.triangle import Triangle
 
-TALL = 8000  # with more rows, a bound that needs none of them is tight enough to leave only a few subsets to check
+TALL = 200  # with more rows a column, a bound that needs none of them leaves only a few subsets to check
 MOST_BOUNDED = 4096
 CHECKED_AT_ONCE = 16
 
@@ -40,7 +40,9 @@ def press_values(space: Space, subsets: Mask) -> Floats:
 
 def search_press(space: Space, top: int) -> tuple[Floats, Mask]:
     """A shortlist that holds the `top` best subsets, and their values."""
-    if len(space.triangle.moments.z) > TALL:
+    rows, width = len(space.triangle.moments.z), len(space.columns)
+    too_large = 100 * len(space.candidates) * width * rows > space.budget  # the tree's levels would pass 240 MB
+    if rows > TALL * width or too_large:
         return _check_lower_bounds(space, top)
     order = _costliest_first(space)
     subsets = _walk(replace(space, candidates=[space.candidates[group] for group in order]), top, space.slack)
@@ -70,8 +72,6 @@ def _costliest_first(space: Space) -> Ints:
 def _walk(space: Space, top: int, slack: float) -> Mask:
     triangle, forced = space.triangle, len(space.forced)
     groups, width, n = len(space.candidates), int(space.starts[-1]), len(triangle.moments.z)
-    if 50 * groups * width * n > space.budget:  # this keeps the levels within about 150 MB
-        raise TooMuchWork
     table = np.vstack([block for _, block in triangle.row_blocks(space.columns)])
     basis = table[:, :forced] @ triangle.fit(space.forced)[1]
     copies, rest = _left_out(triangle, slice(None))
@@ -80,12 +80,15 @@ def _walk(space: Space, top: int, slack: float) -> Mask:
     work[width + 1] = np.append(rest - copies * np.square(basis).sum(axis=1), np.ones(-n % 8))
     scores, subsets = empty_shortlists(1, top, groups)
     negligible = NUDGE**2 if len(triangle.entangled(space.columns)) else 0.0
-    if not walk_press(
-        work, space.starts, copies, np.empty(groups + 1, dtype=np.int64), np.empty((groups + 1, groups)),
-        np.zeros(groups, dtype=bool), scores, subsets, top, slack, _first_cutoff(space, top) * (1 + 2 * slack),
-        triangle.floor, negligible, 4.0 * space.budget,
-    ):  # fmt: skip
-        raise TooMuchWork
+    path, bounds, kept = np.empty(groups, dtype=np.int64), np.empty((groups + 1, groups)), np.zeros(groups, dtype=bool)
+    cutoff, depth = _first_cutoff(space, top) * (1 + 2 * slack), 0
+    for spell in space.spells(share=2.0):  # long rows are quick, operation for operation
+        depth = walk_press(
+            work, space.starts, copies, path, bounds, kept, scores, subsets, top, slack, cutoff, triangle.floor,
+            negligible, depth, spell,
+        )  # fmt: skip
+        if depth < 0:
+            break
     return subsets[np.isfinite(scores)]
 
 
@@ -135,7 +138,7 @@ def _lower_bound(space: Space) -> tuple[Floats, Floats, Floats]:
     """
     triangle, root, forced = space.triangle, space.square_root, len(space.forced)
     coef, width = root.rows @ root.response, len(space.columns)
-    gamma = float(np.clip(np.sqrt(width / len(triangle.moments.z)), 1e-4, 0.5))
+    gamma = float(np.clip(2 * np.sqrt(width / len(triangle.moments.z)), 1e-4, 0.5))
     tolls, fixed = np.zeros((width, width)), 0.0
     for rows, block in triangle.row_blocks(space.columns):
         copies, rest = _left_out(triangle, rows)

@@ -9,36 +9,37 @@ import numpy as np
 
 from rankdex.core.compiled import kernel
 from rankdex.core.problem import Floats, Ints, Mask
-from rankdex.core.subsets.rows import VECTORISED, difference, dot, subtract
+from rankdex.core.subsets.rows import ROW_OVERHEAD, VECTORISED, difference, dot, subtract
 from rankdex.core.subsets.shortlist import offer
 
 FULL_LEVERAGE = 1e-9  # a row with less than this left of 1 − h is fitted by itself alone, and PRESS is undefined
 WORTH_BOUNDING = 3  # with fewer candidates left, the bound costs more than the subtree
-ROW_OVERHEAD = 64
 
 
 @kernel(**VECTORISED)
 def walk_press(
     work: Floats, starts: Ints, copies: Floats, path: Ints, bounds: Floats, kept: Mask, scores: Floats, subsets: Mask,
-    top: int, slack: float, cutoff: float, floor: float, negligible: float, budget: float,
-) -> bool:  # fmt: skip
-    """Returns False if the budget ran out.
+    top: int, slack: float, cutoff: float, floor: float, negligible: float, depth: int, budget: float,
+) -> int:  # fmt: skip
+    """Returns −1 when done, or the depth to resume at when the budget is spent.
 
     A level of `work` is a row for each column, then the residuals, then 1 − h. The last level is spare. `copies` is the
     share of each row that is left out, and a column whose squared length is `negligible` adds nothing.
     """
     groups, width = len(kept), starts[len(kept)]
     stride, cost = width + 2, work.shape[1] + ROW_OVERHEAD
-    depth, first, size, arrived, only = 0, np.int64(0), 0, True, np.int64(0)
-    while budget > 0:
+    first, size, arrived, only = path[depth - 1] + 1 if depth else np.int64(0), 0, True, np.int64(0)
+    for step in range(depth):
+        size += starts[path[step] + 1] - starts[path[step]]
+    cutoff = min(cutoff, offer(scores, subsets, only, np.inf, kept, top, slack))
+    while budget > 0 or not arrived:
         level = depth * stride
         if arrived:
             arrived = False
             press = _press(work, level + width)
             score = press * (1 + 1e-12 * size) + floor * (size + 1)  # of tied subsets the list holds the smallest
             if score < cutoff:
-                beat = offer(scores, subsets, only, score, kept, top, slack)
-                cutoff = beat if beat < cutoff else cutoff
+                cutoff = min(cutoff, offer(scores, subsets, only, score, kept, top, slack))
             for group in range(first, groups):
                 bounds[depth, group] = 0.0 if press < np.inf else np.inf
             if press < np.inf and groups - first >= WORTH_BOUNDING:
@@ -52,12 +53,12 @@ def walk_press(
             path[depth], kept[first] = first, True
             depth, first, size, arrived = depth + 1, first + 1, size + columns, True
         elif depth == 0:
-            return True
+            return -1
         else:
             depth -= 1
             kept[path[depth]], first = False, path[depth] + 1
             size -= starts[first] - starts[first - 1]
-    return False
+    return depth
 
 
 @kernel(**VECTORISED)

@@ -5,6 +5,7 @@ from rankdex.core.problem import Floats
 
 # Sums may be reordered into vector lanes; infinities keep their meaning. No kernel allocates, so none counts references.
 VECTORISED = {"fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
+ROW_OVERHEAD = 64  # what a pass over a row costs beyond its length, in operations
 
 
 @kernel(**VECTORISED)

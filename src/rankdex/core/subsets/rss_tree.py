@@ -19,19 +19,18 @@ import numpy as np
 
 from rankdex.core.compiled import kernel
 from rankdex.core.problem import Floats, Ints, Mask
-from rankdex.core.subsets.rows import VECTORISED, difference, dot, subtract
+from rankdex.core.subsets.rows import ROW_OVERHEAD, VECTORISED, difference, dot, subtract
 from rankdex.core.subsets.shortlist import empty_shortlists, offer
-from rankdex.core.subsets.space import Space, TooMuchWork
+from rankdex.core.subsets.space import Space
 
 # A node's vectors, by column: b, the diagonal of V, u, prices, and the prices of the children passed, in rising order.
 COEF, LENGTH, DUAL, PRICE, SORTED = 0, 1, 2, 3, 4
-# Its counts: free candidates, the child in hand, the columns in the subset, and the length of SORTED.
-COUNT, CHILD, SIZE, PASSED = 0, 1, 2, 3
+# Its counts: free candidates, their columns, the columns in the subset, the child in hand, and the length of SORTED.
+COUNT, FREE, SIZE, CHILD, PASSED = 0, 1, 2, 3, 4
 # Its sums: RSS, the toll, and RSS − uᵀ(Λ − V)u.
 RSS, TOLL, BASE = 0, 1, 2
 # The lines, by size: a score's slope and intercept, the least toll, and the RSS that a subset must beat.
 SCALE, SHIFT, LEAST_TOLL, LIMIT = 0, 1, 2, 3
-ROW_OVERHEAD = 64  # what a pass over a row costs beyond its length, in operations
 
 
 def search_rss(
@@ -55,17 +54,20 @@ def search_rss(
     vectors, sums = np.zeros((groups + 2, 5, width)), np.zeros((groups + 1, 3))
     vectors[0, COEF], vectors[0, LENGTH] = rows @ response, 1.0
     sums[0, RSS], sums[0, TOLL] = root.rss + root.floor, rates.sum()
-    counts, order = np.zeros((groups + 1, 4), dtype=np.int64), np.tile(np.arange(groups), (groups + 1, 1))
-    counts[0, COUNT], counts[0, SIZE] = groups, width
+    counts, order = np.zeros((groups + 1, 5), dtype=np.int64), np.tile(np.arange(groups), (groups + 1, 1))
+    counts[0, COUNT], counts[0, FREE], counts[0, SIZE] = groups, width, width
     lines = np.array([scale, shift, np.append(0, np.cumsum(rates)), np.where(np.isfinite(scale), np.inf, 0)])
     scores, subsets = empty_shortlists(width + 1 if by_size else 1, top, groups)
     ceiling, costs, kept = _ceiling(rows), np.empty(order.shape), np.ones(groups, dtype=bool)
     for greedy in (True, False):  # backward elimination first: good limits from the start save most of the tree
-        if not _walk(
-            work, vectors, sums, counts, order, costs, kept, space.starts, ceiling, rates, lines, scores, subsets,
-            top, space.slack, float(space.budget), greedy,
-        ):  # fmt: skip
-            raise TooMuchWork
+        depth = 0
+        for spell in space.spells():
+            depth = _walk(
+                work, vectors, sums, counts, order, costs, kept, space.starts, ceiling, rates, lines, scores, subsets,
+                top, space.slack, greedy, depth, spell,
+            )  # fmt: skip
+            if depth < 0:
+                break
     found = np.isfinite(scores)
     return scores[found], subsets[found]
 
@@ -89,11 +91,11 @@ def _ceiling(rows: Floats) -> Floats:
 def _walk(
     work: Floats, vectors: Floats, sums: Floats, counts: Ints, order: Ints, costs: Floats, kept: Mask, starts: Ints,
     ceiling: Floats, rates: Floats, lines: Floats, scores: Floats, subsets: Mask, top: int, slack: float,
-    budget: float, greedy: bool,
-) -> bool:  # fmt: skip
-    """Depth first, the last child first. Returns False if the budget ran out."""
+    greedy: bool, depth: int, budget: float,
+) -> int:  # fmt: skip
+    """Depth first, the last child first. Returns −1 when done, or the depth to resume at when the budget is spent."""
     width, by_size = len(rates), len(scores) > 1
-    depth, arrived, free = np.int64(0), True, width
+    arrived = True
     while depth >= 0 and budget > 0:
         size, count = counts[depth, SIZE], counts[depth, COUNT]
         if arrived:
@@ -105,7 +107,7 @@ def _walk(
                     if lines[SCALE, k] < np.inf:
                         lines[LIMIT, k] = (cutoff - lines[SHIFT, k] - lines[LEAST_TOLL, k]) / lines[SCALE, k]
             # The bound is tuned for a size near the small end, where it is hardest to prune.
-            aim = size - 4 * free // 5
+            aim = size - 4 * counts[depth, FREE] // 5
             worth = lines[LIMIT, aim - 1] - lines[LIMIT, aim] if aim > 0 else 0.0
             worth = worth if 0 < worth < np.inf else 0.0
             sums[depth, BASE] = sums[depth, RSS] - _price(work, vectors, order, starts, ceiling, depth, count, worth)
@@ -143,9 +145,9 @@ def _walk(
                 order[depth + 1, place] = order[depth, child + 1 + place]
             _drop(work, vectors, sums, order, starts, rates, depth, group, count - child - 1)
             budget -= (columns + 2) * (passed + columns) * (work.shape[1] + ROW_OVERHEAD)
-            depth, arrived, free, kept[group] = depth + 1, True, passed, False
-            counts[depth, COUNT], counts[depth, SIZE] = count - child - 1, size
-    return depth < 0
+            depth, arrived, kept[group] = depth + 1, True, False
+            counts[depth, COUNT], counts[depth, FREE], counts[depth, SIZE] = count - child - 1, passed, size
+    return depth
 
 
 @kernel(**VECTORISED)

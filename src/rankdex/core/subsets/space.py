@@ -1,5 +1,6 @@
 """The subsets that one search covers, and the form of the least-squares problem that the trees walk."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from rankdex.core.problem import Floats, Ints, Mask
 from rankdex.core.subsets.triangle import Triangle
 
 NUDGE = 1e-7  # its square, and rounding divided by it, are both far below any difference that matters
+SPELL = 2.5e8  # operations that a tree does at a stretch
 
 
 class TooMuchWork(Exception):
@@ -20,10 +22,14 @@ class Space:
     """Every subset of the candidates, each joined by the forced columns. A subset is a mask over the candidates."""
 
     triangle: Triangle
-    forced: Ints  # positions in the triangle
-    candidates: list[Ints]  # the positions of each candidate's columns
+    forced_groups: list[Ints]  # each group's columns, as positions in the triangle
+    candidates: list[Ints]
     variance: float  # σ̂², as a share of the total sum of squares
     budget: float  # a count of operations, never a time, so that the answer is the same on any machine
+
+    @cached_property
+    def forced(self) -> Ints:
+        return np.concatenate([np.arange(0), *self.forced_groups])
 
     @cached_property
     def widths(self) -> Ints:
@@ -44,6 +50,14 @@ class Space:
     def sizes(self, subsets: Mask) -> Ints:
         return len(self.forced) + subsets @ self.widths
 
+    def spells(self, share: float = 1.0) -> Iterator[float]:
+        """The budget in pieces. A tree returns to Python after each, which is when Ctrl-C can stop it."""
+        left = share * self.budget
+        while left > 0:
+            yield min(left, SPELL)
+            left -= SPELL
+        raise TooMuchWork
+
     @cached_property
     def square_root(self) -> "SquareRoot":
         """Dependent columns are nudged apart, each in a direction of its own that y does not share."""
@@ -60,7 +74,7 @@ class Space:
         """A bound on the relative rounding error of a tree's scores. Subsets this close to the cut are kept too."""
         root = self.square_root
         error = 1e-15 * np.abs(root.rows).max(initial=0) / np.sqrt(root.rss + root.floor)
-        return float(np.clip(error, 1e-9, 1e-3))
+        return float(np.clip(error, 10 * self.triangle.tied, 1e-3))
 
 
 @dataclass(frozen=True)

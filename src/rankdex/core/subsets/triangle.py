@@ -44,6 +44,11 @@ class Triangle:
             return max(float(self.r[-1, -1]) ** 2, self.floor)
         return self.rss(np.arange(len(self.columns)))
 
+    @cached_property
+    def tied(self) -> float:
+        """Scores this close, relatively, are equal. The closer the fit, the fewer digits its RSS has."""
+        return float(np.clip(np.sqrt(self.floor / self.least_rss), 1e-10, 1e-7))
+
     def rank_of(self, chosen: Ints) -> int:
         values = np.linalg.svd(self.r[:, chosen] * self._precision[chosen], compute_uv=False)
         return int(np.count_nonzero(values > DEPENDENT))
