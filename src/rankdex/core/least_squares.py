@@ -48,7 +48,8 @@ def _by_qr(moments: Moments) -> tuple[Floats, float]:
     for start in range(0, n, step):
         rows = slice(start, start + step)
         block = np.column_stack([moments.columns(slice(None), rows), moments.z[rows]])
-        triangle = np.linalg.qr(np.vstack([triangle, block * np.sqrt(moments.shares[rows])[:, None]]), mode="r")
+        block *= np.sqrt(moments.shares[rows])[:, None]
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, block]), mode="r"))
     coef = np.linalg.lstsq(triangle[:, :p], triangle[:, p], rcond=RANK_TOLERANCE)[0] * moments.varies
     residual = triangle[:, p] - triangle[:, :p] @ coef
     return coef, float(residual @ residual)

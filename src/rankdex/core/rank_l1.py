@@ -61,7 +61,7 @@ def rank_l1(
         "ties": _copies(moments, coef),
     }
     if with_path:
-        longer = lasso_path(moments, problem.keep, max_size=max(cap, np.count_nonzero(coef) + 1))
+        longer = lasso_path(moments, problem.keep, max_size=max(cap, int(np.count_nonzero(coef)) + 1))
         details["path"] = _thinned(longer, coef, penalty, unit)
     return Fit(unit_length(coef / moments.sds), details)
 

@@ -62,7 +62,7 @@ class IndexEstimator(TransformerMixin, BaseEstimator):
             validate_data(self, X, skip_check_array=True)
         elif _is_matrix(X):
             self.n_features_in_ = X.shape[1]
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         else:
             X = validate_data(self, X, dtype=np.float64, ensure_all_finite=False)
         y = _per_row(_response(y), len(X), "y")

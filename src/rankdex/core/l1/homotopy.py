@@ -50,7 +50,7 @@ def follow(
         work[LEFT, j] = gram[j, j]
         work[LEVEL, j] = cross[j]
     noise = NOISE * np.sqrt(variance)
-    k = count = np.int64(0)
+    k = count = int(np.int64(0))  # a literal 0 would compile each kernel that takes k twice
     for j in range(p):
         if (forced[j] or start[j] != 0) and work[LEFT, j] > DEPENDENT and k < max_rank:
             _enter(gram, factor, work, order, k, j, 0.0 if forced[j] else 1.0 if start[j] > 0 else -1.0)

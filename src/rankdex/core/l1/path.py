@@ -112,7 +112,7 @@ def _join(pieces: list[tuple[Ints, Floats, Floats]], width: int) -> Path:
             coefs[row : row + len(part), np.searchsorted(columns, working[used])] = part[:, used]
             row += len(part)
     in_use = coefs != 0
-    used = np.flatnonzero(in_use.any(axis=0))
-    entry = in_use.argmax(axis=0)[used]
-    used = used[np.lexsort((-np.abs(coefs[entry, used]), entry))]
-    return Path(knots[:, 0], knots[:, 1], knots[:, 2], columns[used], coefs.take(used, axis=1), width)
+    ever = np.flatnonzero(in_use.any(axis=0))
+    entry = in_use.argmax(axis=0)[ever]
+    ever = ever[np.lexsort((-np.abs(coefs[entry, ever]), entry))]
+    return Path(knots[:, 0], knots[:, 1], knots[:, 2], columns[ever], coefs.take(ever, axis=1), width)

@@ -46,7 +46,7 @@ def lasso(moments: Moments, train: Problem, x: Floats, rng: Generator, pool: Poo
     path = _path(moments, train)
     penalties = path.penalties[0] * np.geomspace(1, 0.01 if moments.wide else 0.001, 100)
     errors, total = np.zeros(len(penalties)), 0.0
-    for inner, held in (pool if pool.cluster_count > 1 else pool.unclustered()).folds(INNER_FOLDS, rng):
+    for inner, held in pool.with_at_least(2).folds(INNER_FOLDS, rng):
         if len(inner.rows):
             part, rest = inner.problem(), held.problem()
             fitted = Moments(part.x, part.y, part.weights)

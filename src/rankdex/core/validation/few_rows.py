@@ -110,4 +110,4 @@ def _change_without(tangent: Tangent, pool: Pool, suspect: _Suspect) -> str | No
         )
         for each in (model, fit)
     )
-    return "moved" if abs(before - after) > max(before, after, 0.2) / 2 else None
+    return "moved" if abs(before - after) > np.max([before, after, 0.2]) / 2 else None

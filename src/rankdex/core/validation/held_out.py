@@ -47,7 +47,8 @@ def plan_folds(pool: Pool, seed: int) -> list[Fold]:
 
 
 def hold_out(fold: Fold, seed: int, gaps: dict[int, Ints]) -> dict[str, Any]:
-    """For each method, sums over the fold's rows: absolute error, squared error, rows covered and interval width."""
+    """For each method, sums over the fold's rows: absolute error, squared error, rows covered, interval width, and
+    rows on the right side of ½."""
     train, held = fold.train.problem(), fold.held.problem()
     _fill_gaps(fold, train.x, held.x, gaps)
     y = held.y
@@ -81,9 +82,10 @@ def pooled_errors(folds: list[dict[str, Any]], by_group: bool) -> dict[str, Any]
     methods: dict[str, Any] = dict.fromkeys(METHODS)
     for name in METHODS:
         if all(fold["sums"][name] is not None for fold in folds):
-            mae, mse, coverage, width = (np.sum([fold["sums"][name] for fold in folds], axis=0) / total).tolist()
-            interval = {"coverage": None, "width": None} if two_valued else {"coverage": coverage, "width": width}
-            methods[name] = {"mae": mae, "rmse": mse**0.5, **interval}
+            means = np.sum([fold["sums"][name] for fold in folds], axis=0) / total
+            mae, mse, coverage, width, accuracy = means.tolist()
+            methods[name] = {"mae": mae, "rmse": mse**0.5, "coverage": coverage, "width": width, "accuracy": accuracy}
+            methods[name] |= dict.fromkeys(["coverage", "width"] if two_valued else ["accuracy"])
     rows = sum(fold["rows"] for fold in folds)
     return {"folds": len(folds), "by_group": by_group, "rows": rows, "horizon": folds[0]["horizon"], "methods": methods}
 
@@ -128,4 +130,6 @@ def _sums(y: Floats, predictions: Floats, weights: Floats) -> list[float]:
     prediction, lower, upper = predictions.T
     slack = 1e-12 * np.abs(y)  # an end of the interval may be a tied response itself
     covered = (lower - slack <= y) & (y <= upper + slack)
-    return [float(weights @ each) for each in (np.abs(y - prediction), (y - prediction) ** 2, covered, upper - lower)]
+    error = np.abs(y - prediction)
+    right = (1 + np.sign(0.5 - error.round(9))) / 2  # a toss-up is half right
+    return [float(weights @ each) for each in (error, error**2, covered, upper - lower, right)]

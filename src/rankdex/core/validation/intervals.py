@@ -36,19 +36,28 @@ def intervals(tangent: Tangent, draws: list[dict[str, Any]], clusters: int = 0) 
     broad = tangent.extend(np.concatenate([selected, _rivals(narrow, frequency, selected, problem.count)]))
     freedom = max(clusters - 1 if clusters else problem.count - len(selected) - 1, 1)
 
-    reach = stdtrit(freedom, 0.975) * broad.error
-    lower, upper = np.minimum(broad.change - reach, 0.0), np.maximum(broad.change + reach, 0.0)
-
     columns = np.array([column for draw in draws for column in draw["columns"]], dtype=np.int64)
     weights = np.array([weight for draw in draws for weight in draw["weights"]])
-    for column in selected:
-        weight, again = estimate[column], weights[columns == column]
+    resampled = {column: weights[columns == column] for column in selected}
+    errors = {
+        column: _resampled_error(again - estimate[column])
+        for column, again in resampled.items()
+        if len(again) >= LEAST_DRAWS
+    }
+    # The tangent takes rows to be independent. The selected columns show how much clusters add to its errors.
+    ratios = [error / narrow.error[column] for column, error in errors.items() if clusters and narrow.error[column]]
+    inflation = max(float(np.median(ratios)), 1.0) if ratios else 1.0
+
+    reach = stdtrit(freedom, 0.975) * inflation * broad.error
+    lower, upper = np.minimum(broad.change - reach, 0.0), np.maximum(broad.change + reach, 0.0)
+    for column, again in resampled.items():
+        weight = estimate[column]
         ends = [weight if frequency[column] >= SURE else 0.0]
-        if len(again) < LEAST_DRAWS:
-            error, quantile = narrow.error[column], stdtrit(freedom, 0.975)
-        else:
-            error, quantile = _resampled_error(again - weight), stdtrit(1 / (1 / freedom + 1 / len(again)), 0.975)
+        if column in errors:
+            error, quantile = errors[column], stdtrit(1 / (1 / freedom + 1 / len(again)), 0.975)
             ends += np.quantile(again, [0.025, 0.975]).tolist()
+        else:
+            error, quantile = inflation * narrow.error[column], stdtrit(freedom, 0.975)
         moved = weight + broad.change[column] - narrow.change[column]
         moved_error = np.sqrt(error**2 + max(broad.error[column] ** 2 - narrow.error[column] ** 2, 0.0))
         for side in (-quantile, quantile):

@@ -59,8 +59,9 @@ class Pool:
         clusters = None if self.clusters is None else _renumbered(self.clusters[used])
         return Pool(self.table, self.rows[used], pieces[used], self.piece_weight[used], clusters)
 
-    def unclustered(self) -> "Pool":
-        return replace(self, clusters=None)
+    def with_at_least(self, clusters: int) -> "Pool":
+        """This pool if it has so many clusters, and otherwise its observations one by one."""
+        return self if self.cluster_count >= clusters else replace(self, clusters=None)
 
     def sample(self, share: float, rng: Generator) -> "Pool":
         """A share of the observations, or of the clusters, without replacement."""
@@ -83,7 +84,7 @@ class Pool:
                 left = left - held[-1]
         else:
             count = min(most, self.cluster_count)
-            fold = _balanced(np.bincount(self.clusters, self.weights), count, rng)[self.clusters]
+            fold = _balanced(np.bincount(self.clusters, self.weights).astype(float), count, rng)[self.clusters]
             held = [self.pieces * (fold == number) for number in range(count)]
         return [(self.take(self.pieces - pieces), self.take(pieces)) for pieces in held]
 

@@ -15,13 +15,13 @@ from rankdex.core.validation.pool import Pool
 
 SHARE = 2 / 3
 LEAST_CLUSTERS = 10  # with fewer, their spread cannot be estimated, and rows are drawn one by one
-MOST_RESAMPLES, LEAST_RESAMPLES = 200, 20
+MOST_RESAMPLES, LEAST_RESAMPLES = 100, 20
 
 
 def default_resamples(pool: Pool) -> int:
     """Fewer on a larger table, where each costs more and they differ less."""
     rows, columns = len(pool.rows), pool.table.x.shape[1]
-    return int(np.clip(1e8 // (rows * (columns + 50)), LEAST_RESAMPLES, MOST_RESAMPLES))
+    return int(np.clip(3e8 // (rows * (columns + 150)), LEAST_RESAMPLES, MOST_RESAMPLES))
 
 
 def refit(problem: Problem) -> IndexModel | None:
@@ -33,8 +33,7 @@ def refit(problem: Problem) -> IndexModel | None:
 
 def resample(pool: Pool, model: IndexModel, number: int, seed: int) -> dict[str, Any]:
     """The selected columns of one resample, and their standardised weights."""
-    pool = pool if pool.cluster_count >= LEAST_CLUSTERS else pool.unclustered()
-    part = pool.sample(SHARE, np.random.default_rng([seed, 0, number])).problem()
+    part = pool.with_at_least(LEAST_CLUSTERS).sample(SHARE, np.random.default_rng([seed, 0, number])).problem()
     fit = refit(part)
     if fit is None:
         return {"number": number, "columns": [], "weights": []}

@@ -27,34 +27,36 @@ class _Term:
     pattern: str
     columns: list[int]
     values: Floats
+    inflation: float = 1.0  # the most by which its z statistic's sd can exceed 1
 
 
-def second_direction(tangent: Tangent) -> list[Finding]:
+def second_direction(tangent: Tangent, clusters: Ints | None) -> list[Finding]:
+    """The rows must be in a `Pool`'s order, for the answer not to depend on theirs."""
     weights, problem = tangent.weights, tangent.problem
     known = _known_terms(tangent)
-    if problem.count < 3 * known.shape[1] + 10:
+    if problem.count < 3 * known.shape[1] + 12:
         return []
     residual = tangent.scores - known @ projection(known, tangent.scores, weights)
     size = np.abs(residual) - known @ projection(known, np.abs(residual), weights)
     x = np.clip(tangent.plain.columns(slice(None)), -CLIP, CLIP)
-    p = x.shape[1]
+    p, paired = x.shape[1], _worth_pairing(tangent, x, residual)
 
     searches = [
         (residual, _own_terms(tangent, x, residual), 2 * len(tangent.model.selected), LEAST_SHARE),
         (residual, _single_terms("curve", x * x - 1, residual, weights), p, LEAST_SHARE),
-        (residual, _pair_terms(tangent, x, residual), p * (p + 1) // 2, LEAST_SHARE),
+        (residual, _pair_terms(tangent, x, paired, residual), p * (p + 1) // 2, LEAST_SHARE),
+        (residual, [_direction_term(x, paired, residual, weights)], 1, LEAST_SHARE),
         (size, _single_terms("scatter", x, size, weights), p, LEAST_SHARE / 3),
     ]
-    if tangent.model.shape == "spread":
+    if tangent.model.shape in ("curved", "spread"):
         searches.append((residual, _single_terms("level", x, residual, weights), p, LEAST_SHARE))
     found = []
     for response, terms, screened, least_share in searches:
         for term in terms:
-            # A product is judged beside its own factors, so that a column which was merely left out is no interaction.
-            factors = x[:, term.columns if term.pattern in ("curve", "interaction") else []]
-            z, explained = _test(response, term.values, np.column_stack([known, factors]), weights)
+            beside = np.column_stack([known, *_left_out(tangent, x, term)])
+            z, explained = _test(response, term.values, beside, weights, clusters)
             share = explained / tangent.plain.z_variance
-            if z > -ndtri(FALSE_ALARMS / 2 / len(searches) / screened) and share >= least_share:
+            if z / term.inflation > -ndtri(FALSE_ALARMS / 2 / len(searches) / screened) and share >= least_share:
                 found.append((z, share, term))
     if not found:
         return []
@@ -69,13 +71,22 @@ def _known_terms(tangent: Tangent) -> Floats:
         return np.ones((len(tangent.index), 1))
     index = normal_scores(tangent.index.round(9), tangent.weights)
     knots = spline_knots(index, tangent.weights, int(np.clip(tangent.problem.count ** (1 / 3) + 1, 3, 14)))
-    curve = spline_basis(index, knots if len(knots) > 1 else np.array([-1.0, 1.0]))
+    curve = spline_basis(index, knots)
     changes = tangent.plain.columns(tangent.model.selected) * tangent.slope[:, None]
     return np.column_stack([curve, tangent.index, changes])
 
 
+def _left_out(tangent: Tangent, x: Floats, term: _Term) -> list[Floats]:
+    """What the term's columns would add if they had merely been left out of the index."""
+    own = x[:, term.columns]
+    if term.pattern == "scatter":
+        return []
+    inside = own * tangent.slope[:, None]
+    return [inside] if term.pattern == "level" else [inside, own]
+
+
 def _own_terms(tangent: Tangent, x: Floats, residual: Floats) -> list[_Term]:
-    """The selected columns are the likeliest to bend or to interact with the index, so they get a test to themselves."""
+    """The selected columns are the likeliest to bend or interact with the index, so they get their own test."""
     chosen = tangent.model.selected
     own = x[:, chosen]
     terms = _single_terms("curve", own * own - 1, residual, tangent.weights)
@@ -88,14 +99,36 @@ def _single_terms(pattern: str, values: Floats, response: Floats, weights: Float
     return [_Term(pattern, [int(column)], values[:, column]) for column in best]
 
 
-def _pair_terms(tangent: Tangent, x: Floats, residual: Floats) -> list[_Term]:
+def _worth_pairing(tangent: Tangent, x: Floats, residual: Floats) -> Ints:
+    """A column that is part of a product changes the residual's size."""
+    promise = _screen(x * x - 1, residual**2 - tangent.plain.shares @ residual**2, tangent.weights)
+    promise[tangent.model.selected] += 1e6
+    return _best(promise, PAIRED_COLUMNS)
+
+
+def _direction_term(x: Floats, columns: Ints, residual: Floats, weights: Floats) -> _Term:
+    """The square of the direction in which the residual bends most (a principal Hessian direction, Li 1992).
+
+    Each half of the rows gets the direction that the other half gives, so no row helps to choose its own term.
+    """
+    block, values, loadings = x[:, columns], np.empty(len(x)), np.zeros(len(columns))
+    half = np.random.default_rng(0).permutation(len(x)) % 2 == 0
+    for rows in (half, ~half):
+        centred = residual[~rows] - np.average(residual[~rows], weights=weights[~rows])
+        bends, directions = np.linalg.eigh((block[~rows].T * (weights[~rows] * centred)) @ block[~rows])
+        most = np.abs(bends).argmax()
+        along = (block[rows] @ directions[:, most]) ** 2
+        along = np.minimum(along / (np.average(along, weights=weights[rows]) + 1e-300), CLIP**2)
+        values[rows] = np.sign(bends[most]) * (along - 1)
+        loadings += directions[:, most] ** 2
+    main = _best(loadings, 5)
+    main = main[loadings[main] >= loadings.max() / 3]
+    return _Term("curve", columns[main].tolist(), values, inflation=np.sqrt(2))
+
+
+def _pair_terms(tangent: Tangent, x: Floats, columns: Ints, residual: Floats) -> list[_Term]:
     """Products of two columns, or of a column and the index."""
-    weights = tangent.weights
-    # A column that is part of a product changes the residual's size, which picks the columns to pair.
-    promise = _screen(x * x - 1, residual**2 - tangent.plain.shares @ residual**2, weights)
-    promise[tangent.model.selected] = np.inf
-    columns = _best(promise, PAIRED_COLUMNS)
-    block = x[:, columns]
+    weights, block = tangent.weights, x[:, columns]
     squares = block * block
     z = np.abs((block.T * (weights * residual)) @ block) / np.sqrt(
         (squares.T * (weights * residual**2)) @ squares + 1e-300
@@ -119,7 +152,7 @@ def _best(values: Floats, count: int) -> Ints:
     return np.argsort(-values, kind="stable")[:count]
 
 
-def _test(response: Floats, term: Floats, known: Floats, weights: Floats) -> tuple[float, float]:
+def _test(response: Floats, term: Floats, known: Floats, weights: Floats, clusters: Ints | None) -> tuple[float, float]:
     """The term's z statistic beside the known ones, and the variance that it explains."""
     both = np.column_stack([response, term])
     response, new = (both - known @ projection(known, both, weights)).T
@@ -127,5 +160,7 @@ def _test(response: Floats, term: Floats, known: Floats, weights: Floats) -> tup
     if length < 1e-6 * (weights @ term**2) + 1e-12:
         return 0.0, 0.0
     product = (weights * new) @ response
-    variance = weights @ (new * response) ** 2 * count / (count - known.shape[1])
+    parts = new * response
+    variance = weights @ parts**2 if clusters is None else (np.bincount(clusters, weights * parts) ** 2).sum()
+    variance *= count / (count - known.shape[1])
     return float(abs(product) / np.sqrt(variance + 1e-300)), float(product**2 / length / count)

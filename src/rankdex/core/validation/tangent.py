@@ -5,6 +5,7 @@ g′(u)·xᵀδ. So regressing (z − g(u)) / g′(u) on x, with weights g′(u)
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from rankdex.core.problem import Floats, Ints, Problem
 from rankdex.core.scores import normal_scores
 
 KNOT_COUNTS = (2, 3, 4, 6, 9, 14)
+BINS_PER_SD = 500  # the link is fitted to the means of bins this fine, so its cost does not grow with the rows
 LEAST_LEFT = 1e-9  # the share of a column's variance below which others are said to explain it wholly
 
 
@@ -42,11 +44,15 @@ class Tangent:
         self.residual = target - fitted
         self.target_variance = float(self.plain.shares @ target**2)
 
-        information = self.weights * self.slope**2
-        self.working = Moments(problem.x, self.residual / self.slope, information, with_gram=False)
-        used = len(model.selected) + 1
-        noise = float(information @ self.residual**2) / self.working.count
-        self.unit_variance = noise / self.working.count * problem.count / max(problem.count - used, 1.0)
+        self._information = self.weights * self.slope**2
+        noise = float(np.average(self.residual**2, weights=self._information))
+        freedom = max(problem.count - len(model.selected) - 1, 1.0)
+        # The variance of the weight of a column of `working` that is uncorrelated with the others.
+        self.unit_variance = noise / self._information.sum() * problem.count / freedom
+
+    @cached_property
+    def working(self) -> Moments:
+        return Moments(self.problem.x, self.residual / self.slope, self._information, with_gram=False)
 
     def extend(self, columns: Ints) -> Extension:
         """On the scale of `standardized_coef`."""
@@ -71,8 +77,8 @@ def spline_basis(values: Floats, knots: Floats) -> Floats:
 
 def spline_knots(values: Floats, weights: Floats, count: int) -> Floats:
     """Up to `count` knots at even quantiles, placed alike for `values` and their negation."""
-    levels = np.linspace(0.02, 0.98, count)
-    return np.unique(weighted_quantiles(values, weights, levels).round(9))
+    knots = np.unique(weighted_quantiles(values, weights, np.linspace(0.02, 0.98, count)).round(9))
+    return knots if len(knots) > 1 else np.array([-1.0, 1.0])  # two knots give a straight line, wherever they are
 
 
 def weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
@@ -97,18 +103,21 @@ def _smooth(index: Floats, target: Floats, weights: Floats) -> tuple[Floats, Flo
     spread = np.sqrt(weights @ index**2 / count)
     if spread < 1e-9:
         return np.zeros(len(index)), np.ones(len(index))
-    standard, best = index / spread, None
-    for wanted in KNOT_COUNTS:
-        knots = spline_knots(standard, weights, wanted)
-        knots = knots if len(knots) > 1 else np.array([-1.0, 1.0])
-        basis = spline_basis(standard, knots)
-        coef = projection(basis, target, weights)
-        fitted = basis @ coef
-        value = count * np.log(weights @ (target - fitted) ** 2 / count + 1e-12) + len(knots) * np.log(count)
-        if best is None or (value < best[0] and 8 * len(knots) <= count):
-            best = value, knots, coef, fitted
-    assert best is not None
-    _, knots, coef, fitted = best
-    slope = (spline_basis(standard + 1e-3, knots) - spline_basis(standard - 1e-3, knots)) @ coef / (2e-3 * spread)
-    least = 1e-3 * np.sqrt(weights @ slope**2 / count) + 1e-9
-    return fitted, np.where(np.abs(slope) < least, least, slope)
+    bins = np.unique((index * (BINS_PER_SD / spread)).round(), return_inverse=True)[1]
+    mass = np.bincount(bins, weights)
+    places, means = (np.bincount(bins, weights * each) / mass for each in (index / spread, target))
+    within = weights @ (target - means[bins]) ** 2
+
+    fits = []
+    for wanted in (each for each in KNOT_COUNTS if each == 2 or 8 * each <= count):
+        knots = spline_knots(places, mass, wanted)
+        basis = spline_basis(places, knots)
+        coef = projection(basis, means, mass)
+        rss = (within + mass @ (means - basis @ coef) ** 2) / count
+        fits.append((count * np.log(rss + 1e-12) + len(knots) * np.log(count), knots, coef))
+    _, knots, coef = min(fits, key=lambda fit: fit[0])
+    below, at, above = (spline_basis(places + step, knots) @ coef for step in (-1e-3, 0.0, 1e-3))
+    slope = (above - below) / (2e-3 * spread)
+    fitted = at[bins] + slope[bins] * (index - spread * places[bins])
+    least = 1e-3 * np.sqrt(mass @ slope**2 / count) + 1e-9
+    return fitted, np.where(np.abs(slope) < least, least, slope)[bins]

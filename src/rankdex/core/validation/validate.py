@@ -67,6 +67,8 @@ def run_part(
     part: tuple[int, int] = (0, 1),
 ) -> dict[str, Any]:
     """Share i of n of `validate`'s refits, for `part=(i, n)`, as plain JSON."""
+    if resamples == 0:
+        return {"folds": [], "draws": []}
     return _run_part(Pool.of(problem, fold_groups), model, resamples, seed, gaps, threads, part)
 
 
@@ -106,19 +108,19 @@ def _summarise(pool: Pool, model: IndexModel, parts: list[dict[str, Any]]) -> Va
         for kind in ("folds", "draws")
     )
     tangent = Tangent(pool.table, model)
-    sample = pool.at_most(PATTERN_ROWS, np.random.default_rng(0))
-    sampled = tangent if sample is pool and len(pool.table.y) <= PATTERN_ROWS else Tangent(sample.problem(), model)
+    sample = pool.at_most(PATTERN_ROWS, np.random.default_rng(0)).with_at_least(LEAST_CLUSTERS)
+    sampled = Tangent(sample.problem(), model)
     leaked = leaks(sampled)
     warnings = [
         *leaked,
         *no_signal(tangent, draws),
         *few_rows(tangent, pool),
-        *([] if leaked else second_direction(sampled)),  # what a leak leaves over says nothing about the response
+        *([] if leaked else second_direction(sampled, sample.clusters)),  # what a leak leaves means nothing
         *substitutes(tangent),
     ]
     if not draws:
         return Validation(0, None, model.standardized_coef, None, None, None, warnings)
-    lower, upper = intervals(tangent, draws, pool.cluster_count if pool.cluster_count >= LEAST_CLUSTERS else 0)
+    lower, upper = intervals(tangent, draws, pool.with_at_least(LEAST_CLUSTERS).cluster_count)
     frequency = frequencies(draws, pool.table.groups)
     held_out = pooled_errors(folds, by_group=pool.clusters is not None)
     return Validation(len(draws), frequency, model.standardized_coef, lower, upper, held_out, warnings)
