@@ -180,7 +180,7 @@ def _common(counts: Floats) -> Mask:
 
 def _as_number(level: str) -> str:
     try:
-        return repr(float(level)).removesuffix(".0")
+        return repr(float(level.replace(",", "."))).removesuffix(".0")
     except ValueError:
         return level
 

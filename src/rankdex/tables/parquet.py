@@ -4,6 +4,7 @@ pyarrow's own conversions import pandas, which would cost every stage half a sec
 """
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,12 @@ def to_arrow(values: NDArray[Any], gaps: NDArray[np.bool_] | None = None) -> pa.
     values = np.ascontiguousarray(values)
     present = pa.py_buffer(np.packbits(~gaps, bitorder="little")) if gaps is not None and gaps.any() else None
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [present, pa.py_buffer(values)])
+
+
+def to_strings(words: Sequence[str]) -> pa.Array:
+    encoded = [word.encode() for word in words]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(words), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
 def to_floats(array: pa.Array | pa.ChunkedArray) -> NDArray[np.float64]:

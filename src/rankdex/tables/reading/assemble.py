@@ -77,8 +77,9 @@ def _ends_in_totals(raw: RawTable, columns: list[Column]) -> bool:
     if len(columns[0]) < 5:
         return False
     for cells in raw.columns[:3]:
-        labelled = not isinstance(cells, Column) and _TOTAL.fullmatch((cells[-1].as_py() or "").strip())
-        if labelled and pc.sum(pc.equal(cells, cells[-1])).as_py() == 1:
+        if isinstance(cells, Column) or not _TOTAL.fullmatch((cells[-1].as_py() or "").strip()):
+            continue
+        if pc.sum(pc.equal(cells, cells[-1])).as_py() == 1:  # else "average" is just a level
             return True
     sums = 0
     for column in columns:

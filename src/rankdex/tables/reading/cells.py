@@ -4,38 +4,43 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rankdex.core.problem import Floats, Mask
 from rankdex.tables.identifiers import named_as_identifier
 from rankdex.tables.levels import GAP_WORDS, GAP_WORDS_AMONG_NUMBERS
 from rankdex.tables.limits import MOST_LEVELS
 from rankdex.tables.options import ReadOptions
-from rankdex.tables.parquet import to_floats
+from rankdex.tables.parquet import to_floats, to_strings
 from rankdex.tables.reading.dates import like_dates, like_times, read_dates, read_times
-from rankdex.tables.reading.numbers import AMBIGUOUS, Numbers
+from rankdex.tables.reading.numbers import AMBIGUOUS, DECIMAL_COMMA, Numbers
 from rankdex.tables.reading.raw import Cells, RawTable
 from rankdex.tables.reading.words import Reading, Words, matching, to_text
 from rankdex.tables.table import Column, Kind
 from rankdex.tables.wording import counted
 
 _FEW_VALUES = 20  # so few distinct numbers could as well be levels
+_USUAL_GAPS = to_strings(sorted(GAP_WORDS | {word.upper() for word in GAP_WORDS}))
 
 
 def type_columns(raw: RawTable, options: ReadOptions) -> list[Column]:
     plain = [_plain_numbers(name, cells) for name, cells in zip(raw.names, raw.columns, strict=True)]
     parsed = {j: Numbers(Words.of(raw.columns[j])) for j, column in enumerate(plain) if column is None}
     marks = {mark for numbers in parsed.values() if _mostly(numbers.words, numbers.valid) for mark in numbers.marks}
+    with_comma = {j for j, column in enumerate(plain) if column is not None and DECIMAL_COMMA in column.notes}
+    if with_comma:
+        marks.add(",")
 
     # Where commas may be decimal marks, a point is no longer sure to be one.
     if options.decimal == "," or (options.decimal is None and ("," in marks or raw.separator == ";")):
         for j, cells in enumerate(raw.columns):
-            if plain[j] is not None and not isinstance(cells, Column):
+            if j not in parsed and j not in with_comma and not isinstance(cells, Column):
                 ambiguous = matching(cells, AMBIGUOUS)
-                if (matching(cells, r".*\..*") & ~ambiguous).any():
+                if (matching(cells, r".*\.\d.*") & ~ambiguous).any():
                     marks.add(".")
                 elif ambiguous.any():
                     parsed[j] = Numbers(Words.of(cells))
-    elif any(column is not None and (column.values % 1 > 0).any() for column in plain if parsed):
+    elif parsed and any(c is not None and not c.notes and (c.values > np.floor(c.values)).any() for c in plain):
         marks.add(".")
 
     decimal = options.decimal or (marks.pop() if len(marks) == 1 else None)
@@ -49,14 +54,27 @@ def type_columns(raw: RawTable, options: ReadOptions) -> list[Column]:
 
 
 def _plain_numbers(name: str, cells: Column | Cells) -> Column | None:
+    """The quick way for the usual columns, in which Arrow can read every cell but the NAs."""
     if isinstance(cells, Column):
         return cells
+    values = _cast(cells)
+    if values is None:
+        cells = pc.if_else(pc.is_in(cells, _USUAL_GAPS), pa.nulls(len(cells), pa.string()), cells)
+        values = _cast(cells)
+    if values is None and not pc.any(pc.match_substring(cells, ".")).as_py():
+        values = _cast(pc.replace_substring(cells, ",", "."))
+        if values is None or not (matching(cells, ".*,.*") & ~matching(cells, AMBIGUOUS)).any():
+            return None
+        return Column(values, notes=(DECIMAL_COMMA,))
+    return None if values is None or _long_identifier(name, values) else Column(values)
+
+
+def _cast(cells: Cells) -> Floats | None:
     try:
         to_floats(cells[:16])  # a cast that fails is slow, so words are caught early
-        values = to_floats(cells)
+        return to_floats(cells)
     except pa.ArrowInvalid:
         return None
-    return None if _long_identifier(name, values) else Column(values)
 
 
 def _long_identifier(name: str, values: Floats) -> bool:
@@ -131,7 +149,7 @@ def _without_codes(column: Column, missing: tuple[str, ...]) -> Column:
     """Turn the user's numeric codes for a gap, such as -999, into gaps."""
     if not missing or column.kind != "number":
         return column
-    codes = Numbers(Words.of(pa.array(missing, pa.string()))).values(".").values
+    codes = Numbers(Words.of(to_strings(missing))).values(".").values
     coded = np.isin(column.values, codes)
     if not coded.any():
         return column

@@ -139,7 +139,7 @@ def _ragged_columns(
     for line, row in rows:
         if any(map(str.strip, row[len(names) :])):
             raise InputError(
-                f"Line {line:,} has {len(row):,} cells, but there are {counted(len(names), 'name')}. Put quotes round "
+                f"Line {line:,} has {len(row):,} cells, but the header has {counted(len(names), 'name')}. Quote "
                 "any value that holds the separator, or set read.separator or read.header."
             )
     named = max(j for j, name in enumerate(names) if name.strip()) + 1

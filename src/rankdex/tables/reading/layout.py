@@ -9,7 +9,7 @@ import numpy as np
 from rankdex.core.errors import InputError
 from rankdex.core.problem import Ints
 from rankdex.tables.levels import GAP_WORDS_AMONG_NUMBERS
-from rankdex.tables.wording import counted, listed
+from rankdex.tables.wording import listed
 
 HEAD_ROWS = 100
 _COLUMNS_JUDGED = 200
@@ -45,10 +45,7 @@ def find_layout(head: Sequence[Sequence[str]], header: int | None) -> Layout:
     names_at, data_at = _names_and_data(cells, np.array(rows) - np.arange(len(rows)))
     notes = []
     if names_at:
-        notes.append(
-            f"The names are in row {rows[names_at] + 1}, so the {counted(names_at, 'row')} of text above it "
-            f"{'was' if names_at == 1 else 'were'} skipped (read.header chooses another row)."
-        )
+        notes.append(f"The names are in row {rows[names_at] + 1}; the text above was skipped (see read.header).")
     if data_at > names_at + 1:
         skipped = listed([cell for cell in cells[names_at + 1] if cell], 3)
         notes.append(f"The row under the names holds no numbers ({skipped}), so it was skipped.")

@@ -16,6 +16,7 @@ _PARTS = (
     rf"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?{_EXPONENT}) ?"
     r"(?P<unit>[%‰\p{Sc}]|[\pL°][\pL°/]{0,7}[23]?)?(?P<after>\)?)$"
 )
+DECIMAL_COMMA = "the comma was read as the decimal mark"
 AMBIGUOUS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # a thousand and more, or three decimals
 
 
@@ -90,7 +91,7 @@ class Numbers:
                 digits, grouped = pc.replace_substring_regex(digits, marks, ""), True
             values[chosen] = to_floats(pc.replace_substring(digits, ",", "."))
         remarks = {
-            "the comma was read as the decimal mark": bool(comma.any()),
+            DECIMAL_COMMA: bool(comma.any()),
             "marks between thousands were removed": grouped,
             f"the unit {self.unit!r} was removed": bool(self.unit),
         }
