@@ -17,7 +17,7 @@ def main(
     parts: list[Path],
     response: str = "scores",
     standardize: bool = True,
-    max_candidates: int | None = None,
+    max_candidates: int | dict[str, int] | None = None,
     top: int = 5,
     part: tuple[int, int] | None = None,
     threads: int = 1,

@@ -6,9 +6,19 @@ import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PlainValidator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainValidator,
+    PositiveInt,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from rankdex.core.errors import InputError
+from rankdex.core.subsets.criteria import CRITERIA
 from rankdex.settings import Settings, assign, flatten, parse_yaml, validate
 from rankdex.studies.catalog import Studies
 from rankdex.tables.options import ColumnOptions, ReadOptions
@@ -36,6 +46,16 @@ def _tolerance(value: Any) -> float | str:
     raise ValueError("it is auto, or a number of at least 1")
 
 
+def _candidates(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+    for name in value if isinstance(value, dict) else ():
+        if name not in CRITERIA:
+            raise ValueError(f"the criteria are {', '.join(CRITERIA)}")
+    try:
+        return handler(value)
+    except ValidationError:
+        raise ValueError("it is a whole number of at least 1, or a map from criteria to such numbers") from None
+
+
 _UNORDERED = AfterValidator(lambda items: tuple(sorted(set(items))))
 
 
@@ -48,7 +68,7 @@ class L1(Settings):
 class Subsets(Settings):
     response: Literal["scores", "raw"] = "scores"
     standardize: bool = True
-    max_candidates: int | None = Field(default=None, ge=1)
+    max_candidates: Annotated[PositiveInt | dict[str, PositiveInt] | None, WrapValidator(_candidates)] = None
     top: int = Field(default=5, ge=1, le=100)
 
 
@@ -78,7 +98,7 @@ class Options(Settings):
         defaults = flatten(Options(response=self.response).resolved())
         flags = [("response", self.response), *(("drop", c) for c in self.drop), *(("keep", c) for c in self.keep)]
         for key, value in flatten(self.resolved()).items():
-            if value != defaults[key] and key not in ("drop", "keep"):
+            if value != defaults.get(key) and key not in ("drop", "keep"):
                 text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
                 flags.append(("set", f"{key}={text}"))
         words = [word for flag, value in flags for word in (f"--{flag}", value)]

@@ -102,7 +102,7 @@ def _keys(kind: Any) -> Iterator[str]:
 
 def _nearest_key(model: Any, path: tuple[str | int, ...]) -> str:
     inner = _fields(model).get(str(path[0]))
-    if len(path) > 2 and get_args(inner)[:1] == (str,):  # a map of named entries, such as the analyses
+    if len(path) > 2 and get_origin(inner) is dict:  # a map of named entries, such as the analyses
         return _nearest_key(get_args(inner)[1], path[2:])
     keys, typed = list(_keys(model)), ".".join(map(str, path))
     same_end = [key for key in keys if key.endswith(f".{typed}")]

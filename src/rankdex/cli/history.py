@@ -7,7 +7,9 @@ from typer import Argument, Option
 
 from rankdex.cli.common import DEFAULT_WORKSPACE, ForceOption, JsonOption, OutputOption, WorkspaceOption, check_output
 from rankdex.cli.terminal import aligned, say, say_list
+from rankdex.config import Options
 from rankdex.core.errors import InputError
+from rankdex.settings import validate
 from rankdex.store import upkeep, versions
 from rankdex.store.answers import compare_answers
 from rankdex.store.formats import document_text
@@ -50,8 +52,6 @@ def diff(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Show what changed between two versions, in the data and in the answer."""
-    from rankdex.settings import validate
-    from rankdex.config import Options
     from rankdex.tables.diff import describe, diff_tables
     from rankdex.tables.read import read_table
 

@@ -10,7 +10,6 @@ from rankdex.core.problem import Fit, Floats, Problem, unit_length
 from rankdex.pipeline.results import write_result
 from rankdex.tables.design import read_designs
 
-
 Method = Callable[[Problem], Fit | Floats]
 
 

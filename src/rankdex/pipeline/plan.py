@@ -1,7 +1,7 @@
 """Which of a report's steps must run, which are reused, and why."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,15 +46,15 @@ def remember(workspace: Workspace, name: str, last: Step) -> None:
 
 
 def explain(decisions: list[Decision], done: bool) -> list[str]:
-    """A line for each stage that runs, with its reason, and one for all that are reused."""
-    verb, reuse = ("ran", "reused") if done else ("will run", "will reuse")
-    running = Counter((each.step.stage, each.reason) for each in decisions if each.runs)
-    reused = Counter(each.step.stage for each in decisions if not each.runs)
-    lines = [f"{verb} {_counted(stage, jobs)}: {reason}" for (stage, reason), jobs in running.items()]
-    if reused:
-        reason = next(each.reason for each in decisions if not each.runs)
-        lines.append(f"{reuse} {', '.join(_counted(*item) for item in reused.items())}: {reason}")
-    return lines
+    """A line for each reason, with the stages that run, or are reused, for it."""
+    verbs = {True: "ran", False: "reused"} if done else {True: "will run", False: "will reuse"}
+    stages: defaultdict[tuple[bool, str], Counter[str]] = defaultdict(Counter)
+    for each in decisions:
+        stages[each.runs, each.reason][each.step.stage] += 1
+    return [
+        f"{verbs[runs]} {', '.join(_counted(*item) for item in jobs.items())}: {reason}"
+        for (runs, reason), jobs in stages.items()
+    ]
 
 
 def _counted(stage: str, jobs: int) -> str:

@@ -1,0 +1,19 @@
+import os
+import sys
+import zipfile
+
+from tests.pipeline.harness import ROOT, RUN, call, published, rankdex
+
+
+def test_a_wheel_runs_the_main_job_outside_the_checkout(tmp_path, folder, original):
+    call([sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path], ROOT)
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path / "site")
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    where = call([sys.executable, "-c", "from rankdex.pipeline.code import *; print(WORKFLOW_ROOT)"], folder, env=env)
+    assert where.stdout.strip() == str(tmp_path / "site/rankdex/_pipeline")
+
+    assert "reused ingest" in rankdex(folder, *RUN, env=env).stdout
+    assert "Compiling" in rankdex(folder, *RUN, "--workspace", "fresh", env=env).stdout
+    assert published(folder / "fresh") == published(original / "rankdex-work")
