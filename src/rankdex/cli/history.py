@@ -25,7 +25,7 @@ def log(name: Name, as_json: JsonOption = False, workspace: WorkspaceOption = DE
     history = entries(Workspace(workspace).existing(), name)
     files = {entry["version"]: entry["file"] for entry in history if entry["kind"] == "version"}
     analysed = {entry["version"] for entry in history if entry["kind"] == "run"}
-    shown = [
+    shown: list[Entry] = [
         entry | {"file": files.get(entry["version"])}
         for entry in history
         if entry["kind"] == "run" or entry["version"] not in analysed

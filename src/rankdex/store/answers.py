@@ -10,7 +10,7 @@ from rankdex.store.history import Entry
 def compare_answers(old: Entry, new: Entry) -> dict[str, Any]:
     """Columns that entered or left, weights that moved, and whatever besides the data could be the cause."""
     weights = _pairs(old["direction"], new["direction"], absent=0.0)
-    others = _pairs(*(flatten(run["settings"]) | run["software"] for run in (old, new)), absent=None)
+    others = _pairs(flatten(old["settings"]) | old["software"], flatten(new["settings"]) | new["software"], absent=None)
     return {
         "entered": [name for name in new["selected"] if name not in old["selected"]],
         "left": [name for name in old["selected"] if name not in new["selected"]],
