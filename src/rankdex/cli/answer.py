@@ -35,7 +35,7 @@ def _weights(wording: Wording) -> list[str]:
         for term in driver["terms"]:
             level = f"[{short(term['effect']['to'], 24)}]" if driver["kind"] == "text" else ""
             name = short(driver["column"], 24 if level else 40) + level
-            rows.append([name, number(term["direction"]), wording.weight(term["standardized"])])
+            rows.append([name, number(term["direction"], zeros=True), wording.weight(term["standardized"])])
             if resampled:
                 chosen = "forced" if driver["forced"] else percent(driver["frequency"])
                 rows[-1] += [f"{wording.weight(term['lower'])} to {wording.weight(term['upper'])}", chosen]

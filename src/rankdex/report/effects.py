@@ -65,13 +65,16 @@ def effect(results: Results, measure: Measure, column: int) -> dict[str, Any]:
         contrast = {"from": coder.reference[0] or "(missing)", "to": list(coder.indicators)[column - block[0]]}
     else:
         values = problem.x[sample.rows, column]
-        given = np.delete(problem.x[:, column], results.design.gaps.get(column, []))
+        given, gaps = problem.x[:, column], results.design.gaps.get(column)
+        given = given if gaps is None else np.delete(given, gaps)
         low, high = float(given.min()), float(given.max())
         if coder.kind == "number" and ((given == low) | (given == high)).all():
             start, move = sample.index - (values - low) * weight, (high - low) * weight
             contrast = {"from": low, "to": high}
         else:
-            step = _round_step(values, sample.weights, high - low, coder.kind, whole=bool((given % 1 == 0).all()))
+            step = _round_step(
+                values, sample.weights, high - low, coder.kind, whole=bool((given.round() == given).all())
+            )
             contrast, move = {"step": step}, step * weight
             # The link is flat past the fitted range, so a step that would leave it is moved inside.
             first, last = model.index_range

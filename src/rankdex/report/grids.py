@@ -43,6 +43,7 @@ class Grid:
 class Ranking:
     label: str
     aim: str
+    exact: bool
     values: list[float | None]  # one for each subset shown
     always: list[str]
     differing: Grid
@@ -78,7 +79,7 @@ def rankings(summary: Entry, said: list[str]) -> list[Ranking]:
 
 
 def shared_notes(summary: Entry) -> list[str]:
-    """What is noted of most criteria is said once."""
+    """What is noted of every criterion is said once."""
     counts = Counter(note["message"] for result in summary["subsets"].values() for note in result["notes"])
     return [message for message, count in counts.items() if count == len(summary["subsets"])]
 
@@ -90,6 +91,7 @@ def _ranking(name: str, result: Entry, said: list[str]) -> Ranking:
     return Ranking(
         CRITERIA[name].label,
         CRITERIA[name].aim,
+        result["exact"],
         [each["value"] for each in ranked],
         [column for column, count in votes.items() if count == len(subsets)],
         _grid([column for column, count in votes.items() if count < len(subsets)], subsets, MOST_DIFFERING),

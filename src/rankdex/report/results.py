@@ -48,7 +48,8 @@ class Results:
     @cached_property
     def sample(self) -> Sample:
         problem = self.design.problem
-        index = self.model.index(problem.x)
+        blocks = np.array_split(problem.x, 1 + len(problem.y) // 50_000)  # or many chosen columns would be copied whole
+        index = np.concatenate([self.model.index(block) for block in blocks])
         rows = np.lexsort((problem.y, index))
         weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
         if len(rows) > SAMPLE_ROWS:
@@ -68,7 +69,7 @@ class Results:
             weights = self.model.standardized_coef[columns]
             correlations = np.ones((1, 1))
             if len(columns) > 1:
-                shares = np.average(problem.x[:, columns], axis=0, weights=problem.weights)
+                shares = np.array([np.average(problem.x[:, column], weights=problem.weights) for column in columns])
                 odds = np.sqrt(shares / (1 - shares))
                 correlations = np.diag(1 + odds**2) - np.outer(odds, odds)  # of indicators that exclude each other
             sizes[group] = float(np.sqrt(weights @ correlations @ weights))

@@ -3,8 +3,10 @@
 from typing import Any
 
 from rankdex.report.words import METHODS, date, duration, fixed, joined, named, number, percent
+from rankdex.tables.wording import counted
 
 FIRM, LIKELY = 0.9, 0.6  # selection frequencies
+FIRM_REPEATS = 20  # fewer could all agree by luck
 WORTH_SAYING = 0.03  # a smaller share of the held-out error is within its noise
 _LEVEL_WORDS = {"(other)": "one of its rarer values", "(missing)": "missing"}
 
@@ -40,13 +42,14 @@ class Wording:
         else:
             every = {1: "the one column", 2: "both columns"}.get(total, f"all {total:,} columns")
             share = every if len(found) == total else f"{len(found):,} of the {total:,} columns"
-            text = f"{subject} {'is firmly' if firm else 'appears to be'} linked to {share} examined: {joined(found, most=8)}."
+            linked = "is firmly linked" if firm else "appears to be linked"
+            text = f"{subject} {linked} to {share} examined: {joined(found, most=8)}."
         return text + f" {joined(forced)} {'is' if len(forced) == 1 else 'are'} included on request." * bool(forced)
 
     def shape_note(self) -> str:
         if not self.summary["drivers"]:
             return (
-                "That is a result, not a fault: no pattern in this table is stronger than luck alone could produce. "
+                "That is a result, not a fault: no column stands out by more than luck alone could produce. "
                 f"What moves {self.response} may be missing from the table, or too weak to show in "
                 f"{self.data['rows_used']:,} rows."
             )
@@ -113,7 +116,7 @@ class Wording:
         """A difference between two responses."""
         if self.kind == "date":
             return duration(size, digits)
-        return number(size, 2) + " levels" if self.kind == "ordered" else number(size, digits)
+        return number(size, 2, zeros=True) + " levels" if self.kind == "ordered" else number(size, digits, zeros=True)
 
     def value(self, response: float) -> str:
         return date(response) if self.kind == "date" else number(response, 6)
@@ -128,19 +131,15 @@ class Wording:
         if driver["frequency"] is None:
             return ""
         clear = any(term["lower"] > 0 or term["upper"] < 0 for term in driver["terms"])
-        return (
-            "Firm"
-            if driver["frequency"] >= FIRM and clear
-            else "Likely"
-            if driver["frequency"] >= LIKELY
-            else "Tentative"
-        )
+        if clear and driver["frequency"] >= FIRM and self.summary["validation"]["resamples"] >= FIRM_REPEATS:
+            return "Firm"
+        return "Likely" if driver["frequency"] >= LIKELY else "Tentative"
 
     def sureness(self) -> str:
         count, nearly = self.summary["validation"]["resamples"], self.summary["nearly_selected"]
         if not count:
             return "Not measured: this run skipped the refits that test the choice of columns."
-        text = f"The analysis was repeated {count:,} times, each on a different part of the rows."
+        text = f"The analysis was repeated {counted(count, 'time')}, each time on a different part of the rows."
         if any(not driver["forced"] for driver in self.summary["drivers"]):
             text += " The more often a column is chosen again, the surer it is."
         if nearly:

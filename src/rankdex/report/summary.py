@@ -128,7 +128,7 @@ def _subset(results: Results, selection: Stored) -> dict[str, Any]:
         "intercept": _finite(selection["intercept"]),
         "defined": bool(ranking),
         "exact": selection["exact"],
-        "candidates": results.group_names(sorted(selection["candidates"])),
+        "candidates": None if selection["exact"] else results.group_names(sorted(selection["candidates"])),
         "runners_up": ranking[1:],
         "ties": [results.group_names(sorted(groups)) for groups in selection["ties"]],
         "notes": selection["notes"],

@@ -23,14 +23,17 @@ NAME_START, NAME_END = "\u2068", "\u2069"
 _UNITS = {"year": 365, "day": 1, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86400}
 
 
-def number(value: float, digits: int = 3, sign: bool = False) -> str:
-    """Rounded to significant digits, with an exponent only where plain figures would be hard to count."""
+def number(value: float, digits: int = 3, sign: bool = False, zeros: bool = False) -> str:
+    """Rounded to significant digits, with an exponent only where plain figures would be hard to count.
+
+    With `zeros`, trailing zeros stay, to show how closely a value was measured.
+    """
     rounded = float(f"{value:.{digits}g}")
     if rounded == 0:
         return "0"
     if 1e-5 <= abs(rounded) < 1e12:
         text = f"{abs(rounded):,.{max(digits - 1 - math.floor(math.log10(abs(rounded))), 0)}f}"
-        text = text.rstrip("0").rstrip(".") if "." in text else text
+        text = text.rstrip("0").rstrip(".") if "." in text and not zeros else text
     else:
         text = f"{abs(rounded):.{digits}g}"
     return ("−" if rounded < 0 else "+" if sign else "") + text
