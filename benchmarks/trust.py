@@ -102,6 +102,10 @@ def _leak(x, y, rng):
     x[:, 5] = np.exp(y + 0.1 * rng.normal(size=len(y)))
 
 
+def _skewed_leak(x, y, rng):
+    x[:, 5] = np.exp(-5 * y)
+
+
 def _near_copy(x, y, rng):
     x[:, 5] = x[:, 0] + 0.15 * rng.normal(size=len(y))
 
@@ -117,6 +121,7 @@ def _hidden_by_rows(x, y, rng):
 FLAWED = {
     "y = e": ("no_signal", _flawed(lambda x, e: e)),
     "a column is exp(y + 0.1e)": ("leak", _flawed(_three, spoil=_leak)),
+    "a column is exp(−5y)": ("leak", _flawed(_three, spoil=_skewed_leak)),
     "y = x₁ + x₂ exactly": ("leak", _flawed(lambda x, e: x[0] + x[1])),
     "y = x₁ + x₂² + 0.5e": ("second_direction", _flawed(lambda x, e: x[0] + x[1] ** 2 + 0.5 * e)),
     "y = x₁ + x₂x₃ + 0.5e": ("second_direction", _flawed(lambda x, e: x[0] + x[1] * x[2] + 0.5 * e)),

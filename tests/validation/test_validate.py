@@ -105,6 +105,7 @@ def test_warnings_name_the_right_columns_and_rows():
     assert sorted(only("a true column has a copy with correlation 0.99").groups) == [0, 5]
     hidden = only("two cells of a true column hold 999")
     assert (hidden.groups, hidden.figures["rows"]) == ([0], [0, 1])
+    assert "Without them (where dose is 999)" in describe(hidden, ["dose"])
 
 
 def test_clean_tables_seldom_raise_a_warning():

@@ -6,17 +6,19 @@ rows that carry most of a column's evidence or most of its variance, and a refit
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from rankdex.core.problem import Floats, Ints
+from rankdex.core.index.model import IndexModel
+from rankdex.core.problem import Floats, Ints, Problem
 from rankdex.core.validation.findings import Finding
 from rankdex.core.validation.pool import Pool
 from rankdex.core.validation.resample import refit
 from rankdex.core.validation.tangent import Tangent
 
-MOST_ROWS = 5
-REFITS = 2
+MOST_EXTREME, MOST_INFLUENTIAL = 10, 5  # rows, and never more than a twentieth of the table
+REFITS = 3
 LEAST_SHIFT = 2.5  # in standard errors
 
 
@@ -30,20 +32,37 @@ class _Suspect:
 
 def few_rows(tangent: Tangent, pool: Pool) -> list[Finding]:
     """`tangent` and `pool` are of the whole table."""
-    few = int(np.clip(tangent.problem.count // 20, 1, MOST_ROWS))
-    suspects = sorted(_suspects(tangent, pool, few), key=lambda suspect: -suspect.shift)
-    for suspect in suspects[:REFITS]:
-        change = _change_without(tangent, pool, suspect)
-        if change:
-            figures = {"rows": sorted(pool.rows[suspect.rows].tolist()), "change": change, "extreme": suspect.extreme}
-            return [Finding("few_rows", [int(tangent.problem.groups[suspect.column])], figures)]
+    by_rows: dict[tuple[int, ...], list[_Suspect]] = {}
+    for suspect in sorted(_suspects(tangent, pool), key=lambda suspect: -suspect.shift):
+        by_rows.setdefault(tuple(sorted(suspect.rows)), []).append(suspect)
+    for rows, suspects in list(by_rows.items())[:REFITS]:
+        pieces = pool.pieces.copy()
+        pieces[list(rows)] = 0
+        rest = pool.take(pieces).problem()
+        fit = refit(rest)
+        for suspect in suspects:
+            group = int(rest.groups[suspect.column])
+            if change := _change(rest, tangent.model, fit, group):
+                return [Finding("few_rows", [group], {"change": change, **_whereabouts(pool, suspect)})]
     return []
 
 
-def _suspects(tangent: Tangent, pool: Pool, few: int) -> Iterator[_Suspect]:
+def _whereabouts(pool: Pool, suspect: _Suspect) -> dict[str, Any]:
+    """The rows' positions and number, and their range in the column unless it is a factor's."""
+    table, rows = pool.table, pool.rows[suspect.rows]
+    values = table.x[rows, suspect.column]
+    alone = (table.groups == table.groups[suspect.column]).sum() == 1
+    return {
+        "rows": sorted(rows.tolist()),
+        "count": float(pool.weights[suspect.rows].sum()),
+        "range": [float(values.min()), float(values.max())] if alone and suspect.extreme else None,
+    }
+
+
+def _suspects(tangent: Tangent, pool: Pool) -> Iterator[_Suspect]:
     plain, model, weights = tangent.plain, tangent.model, pool.weights
     slope, residual = tangent.slope[pool.rows], tangent.residual[pool.rows]
-    x = tangent.problem.x
+    x, few = tangent.problem.x, int(np.clip(plain.count // 20, 1, MOST_EXTREME))
     reach = np.maximum(x.max(axis=0) - plain.means, plain.means - x.min(axis=0)) / plain.sds * plain.varies
     lopsided = (reach > 3) & (few * reach**2 > plain.count / 2)
     for column in np.flatnonzero(lopsided | (model.coef != 0)):
@@ -56,7 +75,8 @@ def _suspects(tangent: Tangent, pool: Pool, few: int) -> Iterator[_Suspect]:
                 trials.append((rows, True))
         partial = residual + model.standardized_coef[column] * slope * values
         if model.coef[column] and not tangent.problem.keep[column]:
-            trials.append((_leading(np.sign(model.coef[column]) * slope * values * partial, weights, few), False))
+            support = np.sign(model.coef[column]) * slope * values * partial
+            trials.append((_leading(support, weights, min(few, MOST_INFLUENTIAL)), False))
         for rows, extreme in trials:
             rest = weights.copy()
             rest[rows] = 0.0
@@ -91,12 +111,9 @@ def _shift(whole: tuple[float, float], without: tuple[float, float]) -> float:
     return abs(whole[1] - without[1]) if weight_moves or evidence_moves else 0.0
 
 
-def _change_without(tangent: Tangent, pool: Pool, suspect: _Suspect) -> str | None:
-    pieces = pool.pieces.copy()
-    pieces[suspect.rows] = 0
-    rest, model = pool.take(pieces).problem(), tangent.model
-    fit = refit(rest)
-    members = rest.groups == rest.groups[suspect.column]
+def _change(rest: Problem, model: IndexModel, fit: IndexModel | None, group: int) -> str | None:
+    """What becomes of a group between the whole table's `model` and the `fit` to the rest of its rows."""
+    members = rest.groups == group
     was_in, is_in = bool(model.coef[members].any()), fit is not None and bool(fit.coef[members].any())
     if was_in != is_in:
         return "dropped" if was_in else "added"

@@ -25,8 +25,7 @@ def _no_signal(names: list[str], figures: dict[str, Any]) -> str:
             f"The signal is weak. Refitted on two thirds of the rows, {figures['empty_share']:.0%} of the fits select "
             f"nothing, so treat {_listed(names)} as a lead, not a result."
         )
-    found = f"Only the forced {_listed(names)} is in the model, and no column" if names else "No column"
-    found = found.replace(" is in the model", " are in the model") if len(names) > 1 else found
+    found = f"The model holds only what was forced ({_listed(names)}), and no column" if names else "No column"
     return (
         f"{found} is related to the response more clearly than chance would explain. "
         "A weak effect may still exist, and would need more rows to show."
@@ -57,18 +56,16 @@ def _second_direction(names: list[str], figures: dict[str, Any]) -> str:
 
 
 def _few_rows(names: list[str], figures: dict[str, Any]) -> str:
-    count, one = len(figures["rows"]), len(names) == 1
+    count, name = round(figures["count"]), names[0]
     change = {
-        "dropped": f"{_listed(names)} {'is' if one else 'are'} no longer selected",
-        "added": f"{_listed(names)} {'is' if one else 'are'} selected too",
-        "moved": f"the weight of {_listed(names)} changes by more than half",
+        "dropped": f"{name} is no longer selected",
+        "added": f"{name} is selected too",
+        "moved": f"the weight of {name} changes by more than half",
     }[figures["change"]]
-    which = f"the most extreme in {_listed(names)}" if figures["extreme"] else "the most influential"
-    subject = "One row decides" if count == 1 else f"Just {count} rows decide"
-    return (
-        f"{subject} part of the answer: without {'it' if count == 1 else 'them'} ({which}), {change}. "
-        f"Check {'that row' if count == 1 else 'those rows'} for errors."
-    )
+    ends = " to ".join(dict.fromkeys(f"{end:.6g}" for end in figures["range"] or []))
+    where = f" (where {name} is {ends})" if ends else ""
+    subject, them = (f"Just {count} rows decide", "them") if count > 1 else ("One row decides", "it")
+    return f"{subject} part of the answer. Without {them}{where}, {change}. Check {them} for errors."
 
 
 def _substitutes(names: list[str], figures: dict[str, Any]) -> str:

@@ -12,7 +12,7 @@ from rankdex.core.validation.tangent import Tangent, projection
 
 LEAK_ALONE = 0.97  # the agreement with the response at which one column is suspect
 LEAK_TOGETHER = 0.9995  # the same for an index of two or three columns, as when the response is their sum
-LEAK_CANDIDATES = 20
+LEAK_CANDIDATES = 10
 
 
 def no_signal(tangent: Tangent, draws: list[dict[str, Any]]) -> list[Finding]:
@@ -29,7 +29,7 @@ def no_signal(tangent: Tangent, draws: list[dict[str, Any]]) -> list[Finding]:
 
 
 def leaks(tangent: Tangent) -> list[Finding]:
-    problem, plain = tangent.problem, tangent.plain
+    problem = tangent.problem
     seen = np.ones(len(problem.y), dtype=bool) if problem.censored is None else ~problem.censored
     weights = tangent.weights[seen]
     ranks = rank_scores(problem.y[seen], weights)
@@ -39,28 +39,36 @@ def leaks(tangent: Tangent) -> list[Finding]:
     def agreement(values: Floats) -> float:
         """Spearman's correlation, but able to reach 1 when the response has ties: for two values it is 2·AUC − 1.
         It is 0 where so few rows could agree by chance."""
-        others = rank_scores(values[seen].round(9), weights)
+        others = rank_scores(values[seen], weights)
         product, own = (weights * ranks) @ others, (weights * ranks) @ ranks
         evidence = weights.sum() * product**2 / (own * ((weights * others) @ others) + 1e-300)
-        return min(float(abs(product) / own), 1.0) if evidence > 2 * np.log(20 * len(plain.cross)) else 0.0
+        return min(float(abs(product) / own), 1.0) if evidence > 2 * np.log(20 * len(problem.groups)) else 0.0
 
     chosen = np.unique(problem.groups[tangent.model.selected])
-    strongest = problem.groups[np.argsort(-np.abs(plain.cross))[:LEAK_CANDIDATES]]
+    strongest = problem.groups[_candidates(tangent)]
     found = {int(group): agreement(_one_column(tangent, group)) for group in np.union1d(chosen, strongest)}
     suspects = sorted((group for group in found if found[group] >= LEAK_ALONE), key=lambda group: -found[group])
     if suspects:
         return [Finding("leak", suspects, {"agreement": found[suspects[0]], "together": False})]
     untied = len(np.unique(ranks)) > 10
-    if untied and 2 <= len(chosen) <= 3 and (together := agreement(tangent.index)) >= LEAK_TOGETHER:
+    if untied and 2 <= len(chosen) <= 3 and (together := agreement(tangent.index.round(9))) >= LEAK_TOGETHER:
         return [Finding("leak", chosen.tolist(), {"agreement": together, "together": True})]
     return []
+
+
+def _candidates(tangent: Tangent) -> Ints:
+    """The columns most correlated with the scores, as they are and cut at their medians (for very skewed ones)."""
+    rows = slice(None, None, 1 + len(tangent.scores) // 500)
+    x = tangent.problem.x[rows]
+    by_halves = tangent.scores[rows] @ np.sign(x - np.median(x, axis=0))
+    return np.concatenate([np.argsort(-np.abs(each))[:LEAK_CANDIDATES] for each in (tangent.plain.cross, by_halves)])
 
 
 def _one_column(tangent: Tangent, group: int) -> Floats:
     """A column itself, or for a factor the mean score of each row's level."""
     members: Ints = np.flatnonzero(tangent.problem.groups == group)
-    block = tangent.plain.columns(members)
     if len(members) == 1:
-        return block[:, 0]
+        return tangent.problem.x[:, members[0]]
+    block = tangent.plain.columns(members)
     few_rows_a_level = 5 * len(members) > tangent.problem.count
-    return block @ projection(block, tangent.scores, tangent.weights) * (not few_rows_a_level)
+    return (block @ projection(block, tangent.scores, tangent.weights)).round(9) * (not few_rows_a_level)

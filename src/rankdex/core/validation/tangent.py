@@ -104,7 +104,7 @@ def _smooth(index: Floats, target: Floats, weights: Floats) -> tuple[Floats, Flo
     if spread < 1e-9:
         return np.zeros(len(index)), np.ones(len(index))
     bins = np.unique((index * (BINS_PER_SD / spread)).round(), return_inverse=True)[1]
-    mass = np.bincount(bins, weights)
+    mass = np.bincount(bins, weights).astype(float)
     places, means = (np.bincount(bins, weights * each) / mass for each in (index / spread, target))
     within = weights @ (target - means[bins]) ** 2
 

@@ -23,6 +23,7 @@ from rankdex.core.validation.substitutes import substitutes
 from rankdex.core.validation.tangent import Tangent
 
 PATTERN_ROWS = 10_000  # enough to see any leak or second direction that is large enough to be reported
+PATTERN_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,8 @@ def _summarise(pool: Pool, model: IndexModel, parts: list[dict[str, Any]]) -> Va
         for kind in ("folds", "draws")
     )
     tangent = Tangent(pool.table, model)
-    sample = pool.at_most(PATTERN_ROWS, np.random.default_rng(0)).with_at_least(LEAST_CLUSTERS)
+    rows = min(PATTERN_ROWS, PATTERN_CELLS // len(model.coef))
+    sample = pool.at_most(rows, np.random.default_rng(0)).with_at_least(LEAST_CLUSTERS)
     sampled = Tangent(sample.problem(), model)
     leaked = leaks(sampled)
     warnings = [
