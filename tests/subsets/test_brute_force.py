@@ -64,6 +64,13 @@ def test_the_delta_tree_with_wide_candidates_in_its_tail(monkeypatch, keep, stan
     assert_matches("delta", *table(3, n=60, t=len(groups)), groups, keep, standardize=standardize, top=10)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_delta_keeps_every_column_when_every_drop_does_harm(monkeypatch, seed):
+    monkeypatch.setattr(delta, "LANE_BITS", 1)
+    found = best_subsets(Problem.of(*table(seed, t=9, active=9, noise=1e-4)), ["delta"], top=1)["delta"]
+    assert (found.columns, found.ranking[0].value) == (list(range(9)), 0)
+
+
 @pytest.mark.parametrize("intercept", [True, False])
 @pytest.mark.parametrize("seed", range(4))
 def test_press_by_its_lower_bound_with_skewed_columns_and_uneven_noise(monkeypatch, seed, intercept):

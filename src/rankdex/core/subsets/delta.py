@@ -16,6 +16,7 @@ TAIL_CANDIDATES = 16  # so a block of 2^23 subsets takes milliseconds
 TAIL_COLUMNS = 40  # the lanes' memory grows with the cube of this
 SAFE_INFLATION = 1e5  # the tail's updates can lose the square of a variance inflation factor, so worse ones go first
 ORTHOGONAL = 1e-7  # correlations below this are a file's rounding
+SLACK = 1e-3  # subsets this close to the cut, relatively, are scored again too
 BLOCKS_AT_ONCE = 128
 
 
@@ -114,10 +115,10 @@ class DeltaSearch:
         self._start(heads, tail, lanes)
         rows = self._root[:-1]
         scores, subsets = empty_shortlists(1, top, groups)
+        states, kept = np.empty(tail + 1, dtype=np.int64), np.ones(groups, dtype=bool)
         walk_tail(
-            lanes, starts, rows @ self._root[-1], np.square(rows).sum(axis=1), heads, np.empty(tail + 1, dtype=np.int64),
-            np.ones(groups, dtype=bool), scores, subsets, top, 1e-3, 1e-15 * self.least_variance,
-            len(self.space.forced) > 0,
+            lanes, starts, rows @ self._root[-1], np.square(rows).sum(axis=1), heads, states, kept, scores, subsets,
+            top, SLACK, 1e-15 * self.least_variance, len(self.space.forced) > 0,
         )  # fmt: skip
         return scores[0], subsets[0]
 

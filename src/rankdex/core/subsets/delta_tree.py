@@ -76,9 +76,9 @@ def walk_tail(
     lanes: Floats, starts: Ints, coef: Floats, variances: Floats, heads: Mask, states: Ints, kept: Mask,
     scores: Floats, subsets: Mask, top: int, slack: float, nudge: float, forced: bool,
 ) -> None:  # fmt: skip
-    """Shortlist the subsets by −Δ*. `coef` and `variances` are the full fit's b and ν; the last row of `lanes` is spare.
+    """Shortlist the subsets by −Δ*. `coef` and `variances` are the full fit's b and ν.
 
-    A kept candidate costs `nudge`, so that of many tied subsets the list holds the smallest.
+    The last row of `lanes` is spare. A kept candidate costs `nudge`, so that of many ties the list holds the smallest.
     """
     groups = len(starts) - 1
     left, cutoff, only = groups, np.inf, np.int64(0)
@@ -117,11 +117,11 @@ def walk_tail(
 
 @kernel(**VECTORISED)
 def _any_reaches(lanes: Floats, state: int, value: float) -> bool:
-    """Whether Δ* ≥ value in any lane, without dividing."""
+    """Whether Δ* ≥ value in any lane, without dividing. Rounding can leave a true 0 of s or q negative."""
     count = 0
     for lane in range(lanes.shape[1]):
         spread, shift = lanes[state + S, lane], lanes[state + Q, lane]
-        count += (spread - value) * (shift + SHRINKAGE * spread) >= shift * shift
+        count += (spread - value) * (abs(shift) + SHRINKAGE * abs(spread)) >= shift * shift
     return count > 0
 
 

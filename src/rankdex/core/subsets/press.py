@@ -133,7 +133,7 @@ def _lower_bound(space: Space) -> tuple[Floats, Floats, Floats]:
     """The line and the tolls, as `search_rss` takes them, of a bound that needs no rows.
 
     With e the full fit's residuals and e + d a subset's, PRESS ≥ Σ (1 + 2h)(e + d)². For any θ in (0, 1),
-    (e + d)² ≥ (1 − θ)e² − (1/θ − 1)d². Each row's θ is set so that the second term costs at most γ·d² there, which gives
+    (e + d)² ≥ (1 − θ)e² − (1/θ − 1)d². Each row's θ is set so that the second term costs at most γ·d² there. So
     PRESS ≥ RSS_full + (1 − γ)(RSS − RSS_full) + Σ 2(1 − θ)e²h, and the last sum is the trace of a projection.
     """
     triangle, root, forced = space.triangle, space.square_root, len(space.forced)

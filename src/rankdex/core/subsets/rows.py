@@ -3,7 +3,7 @@
 from rankdex.core.compiled import kernel
 from rankdex.core.problem import Floats
 
-# Sums may be reordered into vector lanes; infinities keep their meaning. No kernel allocates, so none counts references.
+# Sums may be reordered into vector lanes; infinities keep their meaning. No kernel allocates or counts references.
 VECTORISED = {"fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
 ROW_OVERHEAD = 64  # what a pass over a row costs beyond its length, in operations
 

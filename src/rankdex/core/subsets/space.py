@@ -9,7 +9,7 @@ import numpy as np
 from rankdex.core.problem import Floats, Ints, Mask
 from rankdex.core.subsets.triangle import Triangle
 
-NUDGE = 1e-7  # its square, and rounding divided by it, are both far below any difference that matters
+NUDGE = 3e-8  # its square, and rounding divided by it, are both far below any difference that matters
 SPELL = 2.5e8  # operations that a tree does at a stretch
 
 
@@ -66,7 +66,8 @@ class Space:
         nudged = np.isin(self.columns, self.triangle.entangled(self.columns))
         chosen = self.triangle.r[:, np.append(self.columns, -1)]
         r = np.linalg.qr(np.vstack([chosen, NUDGE * np.eye(len(nudged), len(nudged) + 1)[nudged]]), mode="r")
-        floor = max(self.triangle.floor, 100 * NUDGE**2 * nudged.any())
+        drowned = nudged.any() and self.triangle.least_rss < 10 * NUDGE**2  # a fit so close that the nudges would decide
+        floor = max(self.triangle.floor, 100 * NUDGE**2 * drowned)
         return SquareRoot(np.linalg.inv(r[:-1, :-1]), r[:-1, -1].copy(), float(r[-1, -1]) ** 2, floor)
 
     @cached_property
