@@ -11,7 +11,7 @@ from rankdex.core.errors import suggestion
 from rankdex.settings import Settings
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [part.strip() for part in str(value).split(",") if part]
 
 
@@ -30,10 +30,10 @@ def _typed(value: Any) -> Any:
     return value
 
 
-_AS_SET = AfterValidator(lambda items: tuple(sorted(set(items))))
+AS_SET = AfterValidator(lambda items: tuple(sorted(set(items))))
 Name = Annotated[str, AfterValidator(_plain)]
 Rows = Annotated[int, Field(ge=10, le=1_000_000)]
-Widths = Annotated[tuple[Annotated[int, Field(ge=1)], ...], BeforeValidator(_listed), _AS_SET, Field(min_length=1)]
+Widths = Annotated[tuple[Annotated[int, Field(ge=1)], ...], BeforeValidator(listed), AS_SET, Field(min_length=1)]
 
 
 class _Function(Settings):
@@ -69,7 +69,7 @@ class Simulation(Settings):
     designs: dict[Name, str]
     models: dict[Name, Model]
     methods: dict[Name, Method]
-    only: Annotated[tuple[str, ...], BeforeValidator(_listed), _AS_SET] = ()
+    only: Annotated[tuple[str, ...], BeforeValidator(listed), AS_SET] = ()
 
     def chosen(self, entries: dict[str, Any]) -> dict[str, Any]:
         """The designs, models or methods that `only` names; all of a kind if it names none of them."""

@@ -10,7 +10,7 @@ from rankdex.core.problem import Floats, Ints
 
 BANDWIDTH = 1.2
 MAX_ANCHORS = 200
-MAX_UNEVENNESS = 2.0
+MAX_UNEVENNESS = 1.5  # beyond this, true columns are lost where the link jumps
 
 
 @dataclass(frozen=True)

@@ -132,7 +132,7 @@ def _variance(curves: dict[str, Curve]) -> Claim:
             curve.draw(axes, method, method)
         logarithmic(axes, "x", curve.at.tolist())
         axes.set_ylim(-0.03, 1.03)
-        panels.append(svg(axes, legend=True))
+        panels.append(svg(axes, legend=not panels))
         reached = ", ".join(f"{method} {curve.mean(method)[-1]:.2f}" for method in curve.measures)
         ends.append(f"With {name.lower()} at n = {curve.at[-1]}, the correlations are: {reached}.")
     missed = " or ".join(name.lower() for name, curve in curves.items() if curve.mean("rank_ols")[-1] < 0.5)
