@@ -125,7 +125,8 @@ def _bound(curves: dict[str, Curve]) -> Claim:
 
 
 def _variance(curves: dict[str, Curve]) -> Claim:
-    panels, ends = [], []
+    panels: list[str] = []
+    ends = []
     for name, curve in curves.items():
         axes = panel(name, "n", "correlation with the index")
         for method in curve.measures:
