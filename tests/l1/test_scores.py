@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from rankdex.core.scores import normal_scores, rank_bounds, rank_scores
+from rankdex.core.scores import normal_scores, rank_bounds, rank_scores, weighted_quantiles
 
 seeds = st.integers(0, 10_000)
 
@@ -41,3 +41,11 @@ def test_censoring_follows_kaplan_meier(seed):
     assert_allclose(lower, estimate.evaluate(np.where(censored, y, y - 0.5)), atol=1e-12)
     assert_allclose(upper, np.where(censored, 1, estimate.evaluate(y)), atol=1e-12)
     assert_allclose(rank_scores(y, None, censored), (lower + upper) / 2 - 0.5, atol=1e-12)
+
+
+@given(seeds)
+def test_weighted_quantiles_are_those_of_repeated_rows(seed):
+    rng = np.random.default_rng(seed)
+    values, counts, levels = rng.normal(size=9), rng.integers(1, 4, 9), np.array([0.25, 0.5, 0.75])
+    expected = np.quantile(values.repeat(counts), levels, method="averaged_inverted_cdf")
+    assert_allclose(weighted_quantiles(values, counts.astype(float), levels), expected)

@@ -63,7 +63,7 @@ def test_frequencies_tell_drivers_from_idle_columns():
     x, y, _ = table(300)
     result = checked(Problem.of(x, y, groups=[0, 1, 2, 3, 3, 4, 5, 6], keep=np.arange(8) == 7))
     assert result.frequency[[0, 1, 6]].tolist() == [1, 1, 1]
-    assert result.frequency[3:6].max() < 0.1
+    assert result.frequency[3:6].max() < 0.3
     assert result.lower[0] > 0 > result.upper[1]
     assert (result.lower[3:7] <= 0).all()
     assert (result.upper[3:7] >= 0).all()

@@ -75,5 +75,13 @@ def distribution(y: Floats, weights: Floats | None, censored: Mask | None) -> tu
     return level, steps
 
 
+def weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
+    """The quantiles of the rows as if repeated. Between two values it is their midpoint, so negation commutes."""
+    order = np.argsort(values)
+    mass = np.cumsum(weights[order])
+    below, above = (order[np.searchsorted(mass, mass[-1] * levels * nudge)] for nudge in (1 - 1e-12, 1 + 1e-12))
+    return values[below] / 2 + values[above] / 2
+
+
 def _centred(scores: Floats, weights: Floats | None) -> Floats:
     return scores - (scores.sum() / len(scores) if weights is None else weights @ scores / weights.sum())

@@ -12,8 +12,8 @@ from rankdex.core.least_squares import least_squares
 from rankdex.core.moments import Moments
 from rankdex.core.problem import Floats, Problem
 from rankdex.core.rank_ols import has_enough_rows
+from rankdex.core.scores import weighted_quantiles
 from rankdex.core.validation.pool import Pool
-from rankdex.core.validation.tangent import weighted_quantiles
 
 LEVEL = 0.9
 INNER_FOLDS = 5

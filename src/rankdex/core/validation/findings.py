@@ -14,12 +14,12 @@ class Finding:
     figures: dict[str, Any] = field(default_factory=dict)
 
 
-def describe(finding: Finding, group_names: Sequence[str]) -> str:
+def describe(finding: Finding, group_names: Sequence[str], response: str = "the response") -> str:
     names = [group_names[group] for group in finding.groups]
-    return _WORDINGS[finding.code](names, finding.figures)
+    return _WORDINGS[finding.code](names, finding.figures, response)
 
 
-def _no_signal(names: list[str], figures: dict[str, Any]) -> str:
+def _no_signal(names: list[str], figures: dict[str, Any], response: str) -> str:
     if "empty_share" in figures:
         return (
             f"The signal is weak. Refitted on two thirds of the rows, {figures['empty_share']:.0%} of the fits select "
@@ -27,35 +27,35 @@ def _no_signal(names: list[str], figures: dict[str, Any]) -> str:
         )
     found = f"The model holds only what was forced ({_listed(names)}), and no column" if names else "No column"
     return (
-        f"{found} is related to the response more clearly than chance would explain. "
+        f"{found} is related to {response} more clearly than chance would explain. "
         "A weak effect may still exist, and would need more rows to show."
     )
 
 
-def _leak(names: list[str], figures: dict[str, Any]) -> str:
+def _leak(names: list[str], figures: dict[str, Any], response: str) -> str:
     one = len(names) == 1
     verb = "alone gives" if one else "together give" if figures["together"] else "each give"
     return (
-        f"{_listed(names)} {verb} the response away (agreement in order: "
-        f"{figures['agreement']:.1%}). If {'it is' if one else 'one is'} computed from the response, or known only "
+        f"{_listed(names)} {verb} {response} away (agreement in order: "
+        f"{figures['agreement']:.1%}). If {'it is' if one else 'one is'} computed from {response}, or known only "
         "afterwards, drop it and fit again: it hides the real drivers."
     )
 
 
-def _second_direction(names: list[str], figures: dict[str, Any]) -> str:
+def _second_direction(names: list[str], figures: dict[str, Any], response: str) -> str:
     columns, one = _listed(names), len(names) == 1
     pattern = {
-        "curve": f"The response follows a curve in {columns}",
+        "curve": f"The effect of {columns} on {response} is curved",
         "interaction": f"The effect of {columns} depends on the other columns"
         if one
         else f"The effects of {columns} depend on each other",
-        "scatter": f"The scatter of the response changes with {columns}",
-        "level": f"The level of the response changes with {columns}",
+        "scatter": f"The scatter of {response} changes with {columns}",
+        "level": f"The level of {response} changes with {columns}",
     }[figures["pattern"]]
-    return f"{pattern}, in a way that one index misses. The weights tell only part of the story."
+    return f"{pattern}, in a way that the weights miss. They tell only part of the story."
 
 
-def _few_rows(names: list[str], figures: dict[str, Any]) -> str:
+def _few_rows(names: list[str], figures: dict[str, Any], response: str) -> str:
     count, name = round(figures["count"]), names[0]
     change = {
         "dropped": f"{name} is no longer selected",
@@ -68,7 +68,7 @@ def _few_rows(names: list[str], figures: dict[str, Any]) -> str:
     return f"{subject} part of the answer. Without {them}{where}, {change}. Check {them} for errors."
 
 
-def _substitutes(names: list[str], figures: dict[str, Any]) -> str:
+def _substitutes(names: list[str], figures: dict[str, Any], response: str) -> str:
     return (
         f"{_listed(names[1:], 'or')} could stand in for {names[0]} (correlation up to {figures['correlation']:.3f}). "
         "They carry nearly the same information, so do not read much into which was chosen."

@@ -8,11 +8,10 @@ import numpy as np
 from rankdex.core.errors import InputError
 from rankdex.core.moments import Moments
 from rankdex.core.problem import Floats, Ints, Problem
-from rankdex.core.scores import rank_bounds
+from rankdex.core.scores import rank_bounds, weighted_quantiles
 from rankdex.core.validation import baselines
 from rankdex.core.validation.pool import Pool
 from rankdex.core.validation.resample import refit
-from rankdex.core.validation.tangent import weighted_quantiles
 
 FOLDS = 5
 MOST_ROWS = 100_000  # more would not change the comparison

@@ -13,7 +13,7 @@ from scipy.special import ndtri
 from rankdex.core.problem import Floats, Ints
 from rankdex.core.scores import normal_scores
 from rankdex.core.validation.findings import Finding
-from rankdex.core.validation.tangent import Tangent, projection, spline_basis, spline_knots
+from rankdex.core.validation.tangent import Tangent, projection, spline_columns, spline_knots
 
 FALSE_ALARMS = 0.02
 LEAST_SHARE = 0.01  # of the scores' variance; scatter needs a third of it
@@ -71,7 +71,7 @@ def _known_terms(tangent: Tangent) -> Floats:
         return np.ones((len(tangent.index), 1))
     index = normal_scores(tangent.index.round(9), tangent.weights)
     knots = spline_knots(index, tangent.weights, int(np.clip(tangent.problem.count ** (1 / 3) + 1, 3, 14)))
-    curve = spline_basis(index, knots)
+    curve = spline_columns(index, knots)
     changes = tangent.plain.columns(tangent.model.selected) * tangent.slope[:, None]
     return np.column_stack([curve, tangent.index, changes])
 

@@ -10,9 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from rankdex.core.index.model import IndexModel
+from rankdex.core.index.spline import spline_at
 from rankdex.core.moments import Moments
 from rankdex.core.problem import Floats, Ints, Problem
-from rankdex.core.scores import normal_scores
+from rankdex.core.scores import normal_scores, weighted_quantiles
 
 KNOT_COUNTS = (2, 3, 4, 6, 9, 14)
 BINS_PER_SD = 500  # the link is fitted to the means of bins this fine, so its cost does not grow with the rows
@@ -67,25 +68,15 @@ class Tangent:
         return Extension(change * scale, np.sqrt(variance * (self.unit_variance + 1e-30)) * scale)
 
 
-def spline_basis(values: Floats, knots: Floats) -> Floats:
-    """A constant and the natural cubic splines with these knots."""
-    cubes = np.maximum(values[:, None] - knots, 0.0)
-    cubes *= cubes * cubes
-    bends = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
-    return np.column_stack([np.ones(len(values)), values, bends[:, :-1] - bends[:, -1:]])
+def spline_columns(values: Floats, knots: Floats) -> Floats:
+    """A basis of the natural cubic splines with these knots, constants included."""
+    return np.column_stack([spline_at(knots, unit, values) for unit in np.eye(len(knots))])
 
 
 def spline_knots(values: Floats, weights: Floats, count: int) -> Floats:
     """Up to `count` knots at even quantiles, placed alike for `values` and their negation."""
-    knots = np.unique(weighted_quantiles(values, weights, np.linspace(0.02, 0.98, count)).round(9))
+    knots = np.unique(weighted_quantiles(values, weights, np.linspace(0.02, 0.98, count)).round(6))
     return knots if len(knots) > 1 else np.array([-1.0, 1.0])  # two knots give a straight line, wherever they are
-
-
-def weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
-    order = np.argsort(values)
-    mass = np.cumsum(weights[order])
-    below, above = (order[np.searchsorted(mass, mass[-1] * levels * nudge)] for nudge in (1 - 1e-12, 1 + 1e-12))
-    return values[below] / 2 + values[above] / 2
 
 
 def projection(basis: Floats, values: Floats, weights: Floats) -> Floats:
@@ -111,12 +102,12 @@ def _smooth(index: Floats, target: Floats, weights: Floats) -> tuple[Floats, Flo
     fits = []
     for wanted in (each for each in KNOT_COUNTS if each == 2 or 8 * each <= count):
         knots = spline_knots(places, mass, wanted)
-        basis = spline_basis(places, knots)
+        basis = spline_columns(places, knots)
         coef = projection(basis, means, mass)
         rss = (within + mass @ (means - basis @ coef) ** 2) / count
         fits.append((count * np.log(rss + 1e-12) + len(knots) * np.log(count), knots, coef))
     _, knots, coef = min(fits, key=lambda fit: fit[0])
-    below, at, above = (spline_basis(places + step, knots) @ coef for step in (-1e-3, 0.0, 1e-3))
+    below, at, above = (spline_at(knots, coef, places + step) for step in (-1e-3, 0.0, 1e-3))
     slope = (above - below) / (2e-3 * spread)
     fitted = at[bins] + slope[bins] * (index - spread * places[bins])
     least = 1e-3 * np.sqrt(mass @ slope**2 / count) + 1e-9

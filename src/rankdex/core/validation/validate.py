@@ -40,21 +40,11 @@ class Validation:
 
 
 def validate(
-    problem: Problem,
-    model: IndexModel,
-    resamples: int | None = None,
-    seed: int = 0,
-    fold_groups: Ints | None = None,
-    gaps: dict[int, Ints] | None = None,
-    threads: int = 1,
+    problem: Problem, model: IndexModel, resamples: int | None = None, fold_groups: Ints | None = None, **options: Any
 ) -> Validation:
-    """`resamples=None` picks a number from the table's size; 0 skips the resamples and the folds.
-
-    Rows with the same label in `fold_groups` are held out, and resampled, together. `gaps` maps a column to the rows
-    where it was filled with its median.
-    """
-    pool = Pool.of(problem, fold_groups)
-    return _summarise(pool, model, [_run_part(pool, model, resamples, seed, gaps, threads, (0, 1))])
+    """Everything in one call. The arguments are `run_part`'s."""
+    whole = run_part(problem, model, resamples, fold_groups=fold_groups, **options)
+    return summarise(problem, model, [whole], fold_groups)
 
 
 def run_part(
@@ -67,32 +57,19 @@ def run_part(
     threads: int = 1,
     part: tuple[int, int] = (0, 1),
 ) -> dict[str, Any]:
-    """Share i of n of `validate`'s refits, for `part=(i, n)`, as plain JSON."""
+    """Share i of n of the refits, for `part=(i, n)`, as plain JSON.
+
+    `resamples=None` picks a number from the table's size; 0 skips the resamples and the folds. Rows with the same label
+    in `fold_groups` are held out, and resampled, together. `gaps` maps a column to the rows that hold its median for
+    want of a value.
+    """
     if resamples == 0:
         return {"folds": [], "draws": []}
-    return _run_part(Pool.of(problem, fold_groups), model, resamples, seed, gaps, threads, part)
-
-
-def summarise(
-    problem: Problem, model: IndexModel, parts: list[dict[str, Any]], fold_groups: Ints | None = None
-) -> Validation:
-    """What `validate` gives, from all the parts in any order."""
-    return _summarise(Pool.of(problem, fold_groups), model, parts)
-
-
-def _run_part(
-    pool: Pool,
-    model: IndexModel,
-    resamples: int | None,
-    seed: int,
-    gaps: dict[int, Ints] | None,
-    threads: int,
-    part: tuple[int, int],
-) -> dict[str, Any]:
+    pool = Pool.of(problem, fold_groups)
     count = default_resamples(pool) if resamples is None else resamples
     if count < 0 or seed < 0:
         raise InputError("Neither the number of resamples nor the seed may be negative.")
-    jobs = [partial(hold_out, fold, seed, gaps or {}) for fold in plan_folds(pool, seed)] if count else []
+    jobs = [partial(hold_out, fold, seed, gaps or {}) for fold in plan_folds(pool, seed)]
     jobs += [partial(resample, pool, model, number, seed) for number in range(count)]
     # One BLAS thread a job: that is faster, and rounding cannot depend on the number of cores.
     with threadpool_limits(1), ThreadPoolExecutor(threads) as workers:
@@ -103,12 +80,16 @@ def _run_part(
     }
 
 
-def _summarise(pool: Pool, model: IndexModel, parts: list[dict[str, Any]]) -> Validation:
+def summarise(
+    problem: Problem, model: IndexModel, parts: list[dict[str, Any]], fold_groups: Ints | None = None
+) -> Validation:
+    """The conclusions, from all the parts in any order."""
+    pool = Pool.of(problem, fold_groups)
     folds, draws = (
         sorted((each for part in parts for each in part[kind]), key=lambda each: each["number"])
         for kind in ("folds", "draws")
     )
-    tangent = Tangent(pool.table, model)
+    tangent = Tangent(problem, model)
     rows = min(PATTERN_ROWS, PATTERN_CELLS // len(model.coef))
     sample = pool.at_most(rows, np.random.default_rng(0)).with_at_least(LEAST_CLUSTERS)
     sampled = Tangent(sample.problem(), model)
@@ -123,6 +104,6 @@ def _summarise(pool: Pool, model: IndexModel, parts: list[dict[str, Any]]) -> Va
     if not draws:
         return Validation(0, None, model.standardized_coef, None, None, None, warnings)
     lower, upper = intervals(tangent, draws, pool.with_at_least(LEAST_CLUSTERS).cluster_count)
-    frequency = frequencies(draws, pool.table.groups)
+    frequency = frequencies(draws, problem.groups)
     held_out = pooled_errors(folds, by_group=pool.clusters is not None)
     return Validation(len(draws), frequency, model.standardized_coef, lower, upper, held_out, warnings)
