@@ -1,13 +1,18 @@
-"""The recommended method."""
+"""The recommended method: search for the best candidate, shrink it if it is in doubt, and describe it."""
 
 import numpy as np
-from scipy.special import ndtr
 
-from rankdex.core.index.model import IndexModel, Link
-from rankdex.core.l1.path import lasso_path
-from rankdex.core.moments import Moments
-from rankdex.core.problem import Fit, Problem, unit_length
-from rankdex.core.scores import normal_scores
+from rankdex.core.index.candidate import Arena, Curves
+from rankdex.core.index.forms import FormSearch, rung_of
+from rankdex.core.index.link import fitted_link, marginal_link
+from rankdex.core.index.model import IndexModel
+from rankdex.core.index.search import best_candidate
+from rankdex.core.index.selection import unit_index
+from rankdex.core.index.shrinkage import Answer, shrink
+from rankdex.core.index.spline import spline_at
+from rankdex.core.problem import Fit, Floats, Ints, Problem, unit_length
+
+TURN = 0.2  # a centre is curved when it moves against its main direction by this share of its move with it
 
 
 def sparse_index(problem: Problem) -> Fit:
@@ -17,36 +22,91 @@ def sparse_index(problem: Problem) -> Fit:
 
 
 def fit_index(problem: Problem) -> IndexModel:
-    z = normal_scores(problem.y, problem.weights, problem.censored)
-    moments = Moments(problem.x, z, problem.weights)
-    n, p = problem.count, problem.x.shape[1]
-    path = lasso_path(moments, problem.keep, int(min(n / 3, 50)) + int(problem.keep.sum()))
-    best = int(np.argmin(n * np.log(np.maximum(path.refit_rss, 1e-12)) + path.sizes * np.log(n * p * p)))
-    chosen = np.flatnonzero(np.isin(problem.groups, problem.groups[path.support(best)]))
-    weights = np.zeros(p)
-    weights[chosen] = np.linalg.lstsq(moments.gram_block(chosen), moments.cross[chosen])[0]
-    coef = unit_length(weights / moments.sds)
-    index, fitted = problem.x @ coef, moments.combine(weights)
-    ends = [index.argmin(), index.argmax()]
-    noise, levels = np.linspace(-4, 4, 81), np.linspace(0, 1, 41)
-    outcomes = np.unique(problem.y)
-    link = Link(
-        index[ends],
-        fitted[ends],
-        np.full(2, np.std(z - fitted) + 1e-9),
-        ndtr(noise),
-        noise,
-        np.quantile(z, levels),
-        np.quantile(problem.y, levels),
+    arena = Arena(problem)
+    response, moments = arena.response, arena.moments
+    outcomes = (float(response.values[0]), float(response.values[1])) if response.two_valued else None
+    best = best_candidate(arena)
+    shrunk = shrink(arena, best)
+    if shrunk is None and not best.beta.any():
+        zeros = np.zeros(len(problem.groups))
+        return IndexModel(zeros, zeros, "none", 0.0, marginal_link(response), (0.0, 0.0), np.zeros((2, 0)), outcomes)
+
+    answer = shrunk or Answer(best.groups, best.beta, len(best.beta))
+    weights = arena.weights_of(
+        answer.groups, _spread_evenly(arena, answer.groups, unit_index(arena, answer.groups, answer.beta))
     )
-    used = problem.x[:, coef != 0]
+    index = moments.combine(weights)
+    forms = FormSearch(arena, index, round(answer.freedom))
+    curves = forms.best(response.scales, rung_of(best.curves))[0]
+    shape, sign = _orientation(forms, curves, weights)
+    coef = unit_length(sign * weights / moments.sds)
+    chosen = np.flatnonzero(coef)
+    largest = np.abs(weights).argmax()
+    offset, unit = moments.means[chosen] @ coef[chosen], coef[largest] * moments.sds[largest] / weights[largest]
+    strength = _strength(arena, forms, curves, index, answer.freedom)
+    ends = offset + unit * np.array([index.min(), index.max()])
     return IndexModel(
         coef,
-        weights,
-        "rising" if coef.any() else "none",
-        float(fitted.std()),
-        link,
-        tuple(index[ends].tolist()),
-        np.array([used.min(axis=0), used.max(axis=0)]),
-        tuple(outcomes.tolist()) if len(outcomes) == 2 else None,
+        sign * strength * weights + 0.0,
+        shape,
+        strength,
+        fitted_link(forms, curves, answer.freedom, answer.slope, offset, unit),
+        (float(ends.min()), float(ends.max())),
+        _column_range(problem.x, chosen),
+        outcomes,
+        _ties(arena, chosen),
+        {
+            "scale": curves.scale.name,
+            "noise": f"t{curves.form.tail}" if curves.form.tail else "normal",
+            "centre_knots": len(curves.centre),
+            "spread_knots": len(curves.log_spread),
+            "shrunk": shrunk is not None,
+        },
     )
+
+
+def _spread_evenly(arena: Arena, groups: Ints, beta: Floats) -> Floats:
+    """The shortest β with the same index, so that no redundant column of a group is singled out by its position."""
+    if not arena.grouped and len(arena.forced) < 2:
+        return beta
+    values, vectors = np.linalg.eigh(arena.moments.gram_block(arena.columns_of(groups)))
+    redundant = vectors[:, values < 1e-11]
+    return beta - redundant @ (redundant.T @ beta)
+
+
+def _orientation(forms: FormSearch, curves: Curves, weights: Floats) -> tuple[str, float]:
+    """The shape's name, and the sign that points the index to where the response rises."""
+    form, inner = curves.form, forms.places[7:-7]
+    centre = spline_at(form.centre_knots, curves.centre, inner)
+    log_spread = spline_at(form.spread_knots, curves.log_spread, inner)
+    steps = np.diff(centre)
+    rise, fall = steps[steps > 0].sum(), -steps[steps < 0].sum()
+    if np.ptp(centre) < 0.5 * np.exp(log_spread.mean()) * min(np.ptp(log_spread), 2.0):
+        shape = "spread"
+    elif min(rise, fall) > TURN * max(rise, fall):
+        shape = "curved"
+    else:
+        return "rising", 1.0 if rise >= fall else -1.0
+    return shape, float(np.sign(weights[np.abs(weights).argmax()]))
+
+
+def _strength(arena: Arena, forms: FormSearch, curves: Curves, index: Floats, freedom: float) -> float:
+    """√(1 − e^(−2I)), with I the information that the index gives about a row's normal score."""
+    gain = forms.gain_on_scores(rung_of(curves), index)
+    gain = max(
+        gain - (freedom + curves.parameters - curves.scale.parameters - 1) / 2, gain / 4, 1e-6
+    )  # less what fitting noise would gain
+    return float(np.sqrt(-np.expm1(-2 * gain / arena.count)))
+
+
+def _column_range(x: Floats, chosen: Ints) -> Floats:
+    if 8 * len(chosen) > x.shape[1]:
+        return np.array([x.min(axis=0), x.max(axis=0)])[:, chosen]
+    used = x.T[chosen]
+    return np.array([used.min(axis=1), used.max(axis=1)])
+
+
+def _ties(arena: Arena, chosen: Ints) -> list[list[int]]:
+    same = np.abs(arena.moments.gram_columns(chosen)) > 1 - 1e-12
+    same[chosen] = False
+    return [[int(chosen[j]), *np.flatnonzero(same[:, j]).tolist()] for j in np.flatnonzero(same.any(axis=0))]

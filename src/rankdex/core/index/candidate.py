@@ -1,0 +1,124 @@
+"""A candidate answer, and the table that all candidates are fitted to and scored on."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from rankdex.core.index.likelihood import Columns, Form, maximise
+from rankdex.core.index.response import Response, Scale
+from rankdex.core.index.stepwise import selection_cost
+from rankdex.core.moments import Moments
+from rankdex.core.problem import Floats, Ints, Problem
+
+LINK_PARAMETER = 2.5  # the log-likelihood that a knot, or a heavy tail, must earn
+TOLERANCE = 0.01  # in log-likelihood
+
+
+@dataclass(frozen=True)
+class Curves:
+    """The response given the index: a scale, a form, and the values of the centre and the log spread at its knots."""
+
+    scale: Scale
+    form: Form
+    centre: Floats
+    log_spread: Floats
+
+    @property
+    def parameters(self) -> int:
+        """Besides the index's weights and its scale, and the level of the spread."""
+        return len(self.centre) + len(self.log_spread) + (self.form.tail > 0) - 2 + self.scale.parameters
+
+    @property
+    def cost(self) -> float:
+        return LINK_PARAMETER * (self.parameters - 1 - self.scale.parameters) + self.scale.parameters
+
+
+@dataclass(frozen=True)
+class Candidate:
+    groups: Ints  # the chosen groups that are not forced
+    beta: Floats  # for `Arena.columns_of(groups)`, standardised
+    curves: Curves
+    index: Floats  # (n,)
+    pull: Floats  # (n,) the log-likelihood's derivative by each row's index
+    log_likelihood: float
+    score: float  # the same less all costs; the best candidate has the highest
+    memo: dict[str, Floats] = field(default_factory=dict, compare=False)
+
+
+class Arena:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.response = Response(problem)
+        self.count = self.response.count
+        self.moments = moments = Moments(problem.x, self.response.scores, problem.weights)
+        self.forced = np.flatnonzero(problem.keep & moments.varies)
+        free = np.flatnonzero(~problem.keep & moments.varies)
+        self.free_columns = free[np.argsort(problem.groups[free], kind="stable")]
+        self.sizes = np.bincount(problem.groups[free], minlength=len(problem.groups))
+        self.free_groups = np.flatnonzero(self.sizes)
+        self._firsts = np.cumsum(self.sizes) - self.sizes
+        self.grouped = len(self.free_groups) < len(free)
+        self.column_cost = 0.5 * np.log(self.count) + np.log(max(len(self.free_groups), 1))
+        self._plain: dict[tuple[str, int], float] = {}
+        x = problem.x if problem.x.flags.forc and problem.x.flags.aligned else np.array(problem.x)
+        self._cells = x.ravel(order="K").view()
+        self._cells.flags.writeable = False
+        self._strides = (x.shape[1], 1) if x.flags.c_contiguous else (1, len(x))
+
+    @cached_property
+    def most_columns(self) -> int:
+        """How many free columns a candidate may have. Copies of a row cannot hold up more columns than one can."""
+        x, rows = self.problem.x, len(self.response.values)
+        if rows < x.shape[1] + 4:
+            probe = self.moments.combine(np.sqrt(np.arange(2.0, x.shape[1] + 2)))
+            ordered = np.sort(probe + np.pi * self.response.scores)
+            rows = 1 + np.count_nonzero(np.diff(ordered) > 1e-9)
+        return int(x.shape[1] if rows >= x.shape[1] + 3 else max(rows // 2 - len(self.forced), 0))
+
+    def columns_of(self, groups: Ints) -> Ints:
+        """The forced columns, then those of each group in turn."""
+        places = self._firsts[groups]
+        if self.grouped:
+            sizes = self.sizes[groups]
+            places = np.repeat(places - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+        return np.concatenate([self.forced, self.free_columns[places]])
+
+    def view(self, columns: Ints) -> Columns:
+        means, sds = self.moments.means[columns], self.moments.sds[columns]
+        return Columns(self._cells, self._strides[0], columns * self._strides[1], means, 1 / sds)
+
+    def cost(self, groups: Ints, curves: Curves) -> float:
+        columns = int(self.sizes[groups].sum())
+        parameters = columns + len(self.forced) + curves.parameters
+        return curves.cost + selection_cost(len(groups), columns, parameters, len(self.free_groups), self.count)
+
+    def fit(self, groups: Ints, beta: Floats, curves: Curves, to_beat: float = -np.inf) -> Candidate:
+        """Maximise the likelihood from the given start, giving up early if the score cannot reach `to_beat`."""
+        theta = np.concatenate([beta, curves.centre, curves.log_spread])
+        by_row = np.empty((2, len(self.problem.y)))
+        jacobian, cost = curves.scale.log_jacobian * self.count, self.cost(groups, curves)
+        view, needed = self.view(self.columns_of(groups)), to_beat + cost - jacobian
+        value = jacobian + maximise(view, curves.scale.rows, curves.form, theta, by_row, TOLERANCE, needed)
+        centre, log_spread = theta[len(beta) : -len(curves.log_spread)], theta[-len(curves.log_spread) :]
+        curves = replace(curves, centre=centre, log_spread=log_spread)
+        return Candidate(groups, theta[: len(beta)], curves, by_row[0], by_row[1], value, value - cost)
+
+    def without_index(self, scale: Scale, tail: int) -> float:
+        """The log-likelihood, on the scale, of the model in which the response depends on no column."""
+        if (scale.name, tail) not in self._plain:
+            form, by_row = Form(np.zeros(1), np.zeros(1), tail), np.empty((2, len(self.problem.y)))
+            value = maximise(self.view(self.forced[:0]), scale.rows, form, np.zeros(2), by_row, TOLERANCE, -np.inf)
+            self._plain[scale.name, tail] = value
+        return self._plain[scale.name, tail]
+
+    def score_without_index(self, scale: Scale, tail: int) -> float:
+        curves = Curves(scale, Form(np.zeros(1), np.zeros(1), tail), np.zeros(1), np.zeros(1))
+        cost = curves.cost + selection_cost(0, 0, curves.parameters + 1, 0, self.count)
+        return self.without_index(scale, tail) + scale.log_jacobian * self.count - cost
+
+    def weights_of(self, groups: Ints, beta: Floats) -> Floats:
+        """β spread over all the columns."""
+        weights = np.zeros(len(self.problem.groups))
+        weights[self.columns_of(groups)] = beta
+        return weights

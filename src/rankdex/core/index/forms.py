@@ -1,0 +1,155 @@
+"""Choose the scale, the noise and the knots of both curves for a given index."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from rankdex.core.index.candidate import Arena, Curves
+from rankdex.core.index.likelihood import Columns, Form, maximise
+from rankdex.core.index.noise import TAILS
+from rankdex.core.index.response import Scale
+from rankdex.core.index.spline import spline_at
+from rankdex.core.index.stepwise import selection_cost
+from rankdex.core.problem import Floats
+
+SAMPLE = 6000  # observations that are enough to choose a form
+CENTRE_KNOTS = (1, 2, 3, 5, 7, 9, 13, 17, 25)
+SPREAD_KNOTS = (1, 2, 3, 5, 7)
+GRID = np.linspace(-1, 1, 49)  # every count of knots above takes evenly spaced points of this
+ROWS_A_PARAMETER = 4
+
+
+class Rung(NamedTuple):
+    """Places in `TAILS`, `CENTRE_KNOTS` and `SPREAD_KNOTS`."""
+
+    tail: int
+    centre: int
+    spread: int
+
+
+LINE = Rung(0, 1, 0)
+CURVE = Rung(0, 4, 0)
+FAN = Rung(0, 1, 2)
+
+
+def rung_of(curves: Curves) -> Rung:
+    centre, spread = CENTRE_KNOTS.index(len(curves.centre)), SPREAD_KNOTS.index(len(curves.log_spread))
+    return Rung(TAILS.index(curves.form.tail), centre, spread)
+
+
+def knot_places(index: Floats, weights: Floats) -> Floats:
+    """Quantiles of the index that would be evenly spaced if it were normal, one for each point of `GRID`."""
+    order = np.argsort(index)
+    ordered, cumulative = index[order], np.cumsum(weights[order])
+    count = cumulative[-1]
+    targets = count * ndtr(GRID * ndtri(1 - min(0.2, max(1.6 / count, 0.002))))
+    below, above = np.searchsorted(cumulative, [targets - 1e-7, targets + 1e-7]).clip(max=len(index) - 1)
+    # The second term keeps knots apart where the index is tied.
+    return 0.9 * (ordered[below] + ordered[above]) / 2 + 0.2 * GRID
+
+
+def _as_column(index: Floats) -> Columns:
+    cells = index.view()
+    cells.flags.writeable = False
+    return Columns(cells, 1, np.zeros(1, dtype=np.int64), np.zeros(1), np.ones(1))
+
+
+class FormSearch:
+    """Climbs from form to form on each scale, with the index held still."""
+
+    def __init__(self, arena: Arena, index: Floats, columns: int, strictness: float = 1.0) -> None:
+        """`columns` counts the index's weights, and `strictness` multiplies the cost of a form."""
+        self.arena, self.columns, self.strictness = arena, columns, strictness
+        self.chosen, self.weights = arena.response.sample(index, SAMPLE)
+        self.count = min(arena.count, SAMPLE)
+        self.index = index[self.chosen]
+        self.places = knot_places(self.index, self.weights)
+        self.tried: list[tuple[float, Curves]] = []
+        self._view = _as_column(self.index)
+        self._by_row = np.empty((2, len(self.index)))
+
+    def best(self, scales: Sequence[Scale], start: Rung) -> tuple[Curves, Rung, list[Scale]]:
+        """The best curves, their rung, and the scales that came near enough to try again with a better index."""
+        results = [self._climb(scale, start) for scale in scales]
+        score, curves, rung = max(results, key=lambda result: result[0])
+        if self.count < self.arena.count:
+            # A slight misfit that the sample cannot see would let idle columns in on the whole table.
+            wanted = int(np.searchsorted(CENTRE_KNOTS, self.arena.count**0.18))
+            if rung.centre > 1 or curves.scale.name == "scores":
+                curves = self.fit(curves.scale, rung._replace(centre=max(rung.centre, wanted)), curves)[1]
+        return curves, rung, [other.scale for near, other, _ in results if near > score - 10 - 0.05 * self.count]
+
+    def fit(
+        self, scale: Scale, rung: Rung, start: Curves | None = None, to_beat: float = -np.inf
+    ) -> tuple[float, Curves]:
+        form = Form(self._knots(CENTRE_KNOTS[rung.centre]), self._knots(SPREAD_KNOTS[rung.spread]), TAILS[rung.tail])
+        first_spread = 1 + len(form.centre_knots)
+        theta = np.zeros(first_spread + len(form.spread_knots))
+        theta[0] = 1.0
+        if start is not None:
+            theta[1:first_spread] = spline_at(start.form.centre_knots, start.centre, form.centre_knots)
+            theta[first_spread:] = np.interp(form.spread_knots, start.form.spread_knots, start.log_spread)
+        elif scale.rows.fixed_spread:
+            theta[-1] = -0.7
+        curves = Curves(scale, form, theta[1:first_spread], theta[first_spread:])
+        rows = scale.rows
+        if self.count < self.arena.count:
+            rows = rows._replace(low=rows.low[self.chosen], high=rows.high[self.chosen], weights=self.weights)
+        crowding = selection_cost(0, 0, self.columns + curves.parameters, 0, float(self.count))
+        offset = scale.log_jacobian * self.count - self.strictness * curves.cost - crowding
+        score = offset + maximise(self._view, rows, form, theta, self._by_row, 0.1, to_beat - offset)
+        self.tried.append((score, curves))
+        return score, curves
+
+    def gain_on_scores(self, rung: Rung, index: Floats) -> float:
+        """What the index adds to the normal likelihood of all the rows' scores, whatever scale and noise fit best."""
+        scale, knots = self.arena.response.normal, max(CENTRE_KNOTS[rung.centre], 3)
+        form = Form(self._knots(knots), self._knots(SPREAD_KNOTS[rung.spread]), 0)
+        theta = np.zeros(1 + knots + len(form.spread_knots))
+        theta[0] = 1.0
+        value = maximise(_as_column(index), scale.rows, form, theta, np.empty((2, len(index))), 0.1, -np.inf)
+        return value - self.arena.without_index(scale, 0)
+
+    def _knots(self, size: int) -> Floats:
+        return self.places[:: (len(GRID) - 1) // (size - 1)].copy() if size > 1 else self.places[24:25].copy()
+
+    def _allowed(self, scale: Scale, rung: Rung) -> bool:
+        if (
+            min(rung) < 0
+            or rung.tail >= len(TAILS)
+            or rung.centre >= len(CENTRE_KNOTS)
+            or rung.spread >= len(SPREAD_KNOTS)
+        ):
+            return False
+        if rung.centre == rung.spread == 0 or (rung.spread and scale.rows.fixed_spread):
+            return False
+        parameters = self.columns + CENTRE_KNOTS[rung.centre] + SPREAD_KNOTS[rung.spread] - 2
+        # Heavy tails and a varying spread can both reward fitting a few rows exactly.
+        needed = ROWS_A_PARAMETER * parameters * (1 + max(rung.tail / 2, rung.spread > 0))
+        return rung == LINE or self.count >= min(needed, 2 * parameters + 60 + 30 * rung.tail)
+
+    def _climb(self, scale: Scale, start: Rung) -> tuple[float, Curves, Rung]:
+        rung = start if self._allowed(scale, start) else LINE
+        score, curves = self.fit(scale, rung)
+        tried = {rung}
+        moved = True
+        while moved:
+            moved = False
+            for axis, way, patience in ((0, 1, 1), (1, 1, 2), (2, 1, 2), (0, -1, 1), (1, -1, 1), (2, -1, 1)):
+                trial, misses = rung, 0
+                while misses < patience:
+                    trial = Rung(*(place + way * (i == axis) for i, place in enumerate(trial)))
+                    misses += 1
+                    if trial in tried or not self._allowed(scale, trial):
+                        continue
+                    tried.add(trial)
+                    # The first heavy tail pays for all that follow, so it need only match the normal's likelihood.
+                    slack = 2.0 if axis == 0 and rung.tail == 0 else 0.0
+                    trial_score, trial_curves = self.fit(scale, trial, curves, score - slack)
+                    if trial_score > score:
+                        score, curves, rung, misses, moved = trial_score, trial_curves, trial, 0, True
+                    elif trial_score > score - slack / 2:
+                        misses = 0
+        return score, curves, rung
