@@ -28,5 +28,8 @@ studies:
     seed: 0
     methods: {}                   # added to the paper's, as in {mine: my_method.py:fit}
     models: {}                    # likewise {cubic: my_model.py:cubic}
+  subsets:
+    replications: 10000
+    sigmas: [0.1, 0.3, 1, 3, 10]
   stress:
     replications: 200

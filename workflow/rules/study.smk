@@ -31,3 +31,17 @@ use rule ingest as stress_report with:
         directory("data/cache/stress_report/{key}"),
     log:
         "data/logs/stress_report/{key}.log",
+
+
+use rule ingest as subset_draws with:
+    output:
+        "data/cache/subset_draws/{key}.json",
+    log:
+        "data/logs/subset_draws/{key}.log",
+
+
+use rule ingest as subsets_report with:
+    output:
+        directory("data/cache/subsets_report/{key}"),
+    log:
+        "data/logs/subsets_report/{key}.log",

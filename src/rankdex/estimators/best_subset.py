@@ -92,7 +92,7 @@ class BestSubset(RegressorMixin, IndexEstimator):
 
         self.ranking_ = [ranked(subset) for subset in found.ranking]
         self.ties_ = [variables(np.isin(problem.groups, groups)) for groups in found.ties]
-        vars(self).pop("best_by_size_", None)
+        self.__dict__.pop("best_by_size_", None)
         if self.criterion == "rss":
             self.best_by_size_ = {size: ranked(subsets[0]) for size, subsets in found.by_size.items() if size}
         return self

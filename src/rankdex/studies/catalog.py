@@ -8,14 +8,18 @@ from rankdex.pipeline.step import Step
 from rankdex.settings import Settings
 from rankdex.studies.plan import plan_simulation
 from rankdex.studies.settings import Paper, Simulation, Stress
+from rankdex.studies.subsets.plan import Subsets, plan_subsets
 
 
 class Studies(Settings):
     paper: Paper = Field(default_factory=Paper)
+    subsets: Subsets = Field(default_factory=Subsets)
     stress: Stress = Field(default_factory=Stress)
 
 
 def plan_study(name: str, settings: Settings, workspace: Path) -> Step:
     """The study's last step, whose output is the folder of its report."""
+    if isinstance(settings, Subsets):
+        return plan_subsets(settings)
     assert isinstance(settings, Simulation)
     return plan_simulation(name, settings, workspace)

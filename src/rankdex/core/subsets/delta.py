@@ -91,8 +91,8 @@ class DeltaSearch:
     @cached_property
     def _tail(self) -> int:
         fits = np.cumsum(self.space.widths[self._order]) <= TAIL_COLUMNS
-        usable = np.count_nonzero(fits & (self._inflation[self._order] <= SAFE_INFLATION))
-        return int(max(0, min(usable, TAIL_CANDIDATES, len(self._order) - LANE_BITS)))
+        usable = int(np.sum(fits & (self._inflation[self._order] <= SAFE_INFLATION)))
+        return max(0, min(usable, TAIL_CANDIDATES, len(self._order) - LANE_BITS))
 
     @cached_property
     def _root(self) -> Floats:

@@ -81,7 +81,7 @@ def walk_tail(
     The last row of `lanes` is spare. A kept candidate costs `nudge`, so that of many ties the list holds the smallest.
     """
     groups = len(starts) - 1
-    left, cutoff, only = groups, np.inf, np.int64(0)
+    left, cutoff, only = groups, np.inf, len(scores) - 1
     states[left] = state_of(starts[left])
     while left <= groups:
         while left > 0:

@@ -35,7 +35,7 @@ class RssCriterion:
 
     def line(self, sizes: Ints) -> tuple[Floats, Floats]:
         """The slope and the intercept of the score."""
-        n, m = self.count, sizes + float(self.intercept)
+        n, m = self.count, sizes.astype(np.float64) + self.intercept
         if self.name in ("cp", "rss"):
             return np.ones_like(m), m * self.variance * (2 if self.name == "cp" else 0)
         with np.errstate(divide="ignore", over="ignore"):
@@ -55,7 +55,7 @@ class RssCriterion:
             return 1 - self.score(rss, sizes) * (n - self.intercept) / self.total
         if self.name in ("sp", "rss"):
             return self.score(rss, sizes)
-        return n * np.log(rss / n) + self._penalty(sizes + float(self.intercept))
+        return n * np.log(rss / n) + self._penalty(sizes.astype(np.float64) + self.intercept)
 
     def _penalty(self, m: Floats) -> Floats:
         if self.name == "bic":

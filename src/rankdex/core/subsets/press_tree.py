@@ -28,7 +28,7 @@ def walk_press(
     """
     groups, width = len(kept), starts[len(kept)]
     stride, cost = width + 2, work.shape[1] + ROW_OVERHEAD
-    first, size, arrived, only = path[depth - 1] + 1 if depth else np.int64(0), 0, True, np.int64(0)
+    first, size, arrived, only = path[depth - 1] + 1 if depth else depth, 0, True, len(scores) - 1
     for step in range(depth):
         size += starts[path[step] + 1] - starts[path[step]]
     cutoff = min(cutoff, offer(scores, subsets, only, np.inf, kept, top, slack))

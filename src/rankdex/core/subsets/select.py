@@ -102,7 +102,9 @@ def search_delta_part(
     table = _prepare(problem, ["delta"], top, fit_intercept, max_candidates, threads)
 
     def search(groups: list[int], space: Space) -> list[list[int]]:
-        subsets = DeltaSearch(space, standardize).finalists(top, threads, part) if groups else []
+        if not groups:
+            return []
+        subsets = DeltaSearch(space, standardize).finalists(top, threads, part)
         return [np.compress(subset, groups).tolist() for subset in subsets]
 
     return _within_budget(table, "delta", max_candidates, search)[0] if table.can_judge else []

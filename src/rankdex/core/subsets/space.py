@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rankdex.core.problem import Floats, Ints, Mask
-from rankdex.core.subsets.triangle import Triangle
+from rankdex.core.subsets.triangle import Triangle, r_factor
 
 NUDGE = 3e-8  # its square, and rounding divided by it, are both far below any difference that matters
 SPELL = 2.5e8  # operations that a tree does at a stretch
@@ -65,8 +65,10 @@ class Space:
             raise TooMuchWork
         nudged = np.isin(self.columns, self.triangle.entangled(self.columns))
         chosen = self.triangle.r[:, np.append(self.columns, -1)]
-        r = np.linalg.qr(np.vstack([chosen, NUDGE * np.eye(len(nudged), len(nudged) + 1)[nudged]]), mode="r")
-        drowned = nudged.any() and self.triangle.least_rss < 10 * NUDGE**2  # a fit so close that the nudges would decide
+        r = r_factor(np.vstack([chosen, NUDGE * np.eye(len(nudged), len(nudged) + 1)[nudged]]))
+        drowned = (
+            nudged.any() and self.triangle.least_rss < 10 * NUDGE**2
+        )  # a fit so close that the nudges would decide
         floor = max(self.triangle.floor, 100 * NUDGE**2 * drowned)
         return SquareRoot(np.linalg.inv(r[:-1, :-1]), r[:-1, -1].copy(), float(r[-1, -1]) ** 2, floor)
 

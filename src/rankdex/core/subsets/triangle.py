@@ -13,6 +13,10 @@ DEPENDENT = 1e-12  # a combination of columns this small, beside their uncentred
 EXACT_FIT = 1e-24  # the share of the total sum of squares below which a residual is rounding
 
 
+def r_factor(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 class Triangle:
     """Some of a table's columns and the response, weighted, centred if there is an intercept, and each of length 1.
 
@@ -62,7 +66,7 @@ class Triangle:
 
     def rss(self, chosen: Ints) -> float:
         if self.rank == len(self.columns):
-            residual = np.linalg.qr(self.r[:, np.append(chosen, -1)], mode="r")[-1:, -1]
+            residual = r_factor(self.r[:, np.append(chosen, -1)])[-1:, -1]
         else:
             residual = self.r[:, -1] - self.r[:, chosen] @ self.fit(chosen)[0]
         return max(float(residual @ residual), self.floor)
@@ -70,7 +74,7 @@ class Triangle:
     def fit(self, chosen: Ints) -> tuple[Floats, Floats]:
         """The coefficients, and a matrix that turns the chosen columns into an orthonormal basis of their span."""
         if not len(self.entangled(chosen)):
-            r = np.linalg.qr(self.r[:, np.append(chosen, -1)], mode="r")
+            r = r_factor(self.r[:, np.append(chosen, -1)])
             return np.linalg.solve(r[:-1, :-1], r[:-1, -1]), np.linalg.inv(r[:-1, :-1])
         left, values, right = np.linalg.svd(self.r[:, chosen] * self._precision[chosen], full_matrices=False)
         real = values > DEPENDENT
@@ -111,15 +115,15 @@ class Triangle:
             return gram[:0]
         with np.errstate(over="ignore", invalid="ignore"):
             inflation = np.square(np.linalg.inv(r)).sum(axis=1).max()
-        return r if inflation < SAFE_INFLATION else gram[:0]
+        return np.asarray(r) if inflation < SAFE_INFLATION else gram[:0]
 
     def _by_householder(self) -> Floats:
         width = len(self.columns)
         # With the constant as a first column, whatever rounding left of the means is projected out too.
-        r = np.zeros((0, width + 2))
+        r: Floats = np.zeros((0, width + 2))
         for rows, block in self.row_blocks(np.arange(width), step=max(2048, 4 * width)):
             constant = np.sqrt(self.moments.shares[rows])
             stacked = np.vstack([r, np.column_stack([constant, block] if self.intercept else [block, constant])])
-            r = np.linalg.qr(stacked, mode="r")
+            r = r_factor(stacked)
         r = np.pad(r, [(0, width + 2 - len(r)), (0, 0)])
         return r[1:, 1:] if self.intercept else r[:-1, :-1]

@@ -1,0 +1,1 @@
+"""The `subsets` study: Wang's rule Δ* against the usual criteria."""
