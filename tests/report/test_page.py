@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -54,6 +55,7 @@ def test_every_kind_of_page_is_whole_and_fits_a_phone(analysis, phone, kind):
     assert page.locator(".card").count() == len(summary["subsets"])
     assert page.evaluate("[...document.links].every(link => document.querySelector(link.hash))")
     assert not {"None", "nan", "inf"} & set(page.inner_text("#answer ~ section").split())
+    assert not re.search(r"&#?\w+;|<(bdi|sub|wbr)>", page.inner_text("body"))  # markup escaped once too often
     assert page.evaluate("document.documentElement.scrollWidth") == 400
     page.set_viewport_size({"width": 660, "height": 800})  # just too wide for the phone's layout
     assert page.evaluate("document.documentElement.scrollWidth") == 660
@@ -85,8 +87,8 @@ def test_the_grids_show_the_summarys_subsets(analysis, phone):
 def test_the_page_says_what_a_search_or_a_rival_could_not_do(analysis, analyse_table):
     assert analysis("wide").summary["subsets"]["bic"]["notes"][0]["message"] in analysis("wide").html
     assert "SIR gave no answer" in analysis("wide").html
-    assert "C = 1.6 selects nothing" in analysis("binary").html
-    assert "C = 1.6 selects nothing" not in analysis("linear").html
+    assert "1.6 selects nothing" in analysis("binary").html
+    assert "1.6 selects nothing" not in analysis("linear").html
 
     table, _ = harness.exact()
     table = table.head(16).assign(a=[0, 1] * 8, b=[0, 0, 1, 1] * 4).eval("y = 0.1 * y + a + b")

@@ -1,5 +1,6 @@
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,11 @@ import pytest
 
 from rankdex import RankL1, RankOLS, SparseIndex
 from rankdex.pipeline.analysis import REPORT_FILES
+from rankdex.pipeline.results import read_result
+from rankdex.report.results import Results
+from rankdex.report.summary import summarise
 from rankdex.store.models import SavedModel
+from rankdex.tables.design import read_designs
 from tests.report import harness
 from tests.report.harness import HOSTILE, KINDS
 
@@ -95,3 +100,15 @@ def test_names_cannot_become_formulas_in_the_csv(analysis):
     assert "'=1+1" in [row["column"] for row in rows]
     assert not any(cell.startswith("=") for row in rows for cell in row.values())
     assert sorted(analysis("hostile").summary["selected"]) == sorted(HOSTILE)
+
+
+def test_an_exact_tie_is_one_warning_however_many_methods_meet_it(analysis):
+    done = analysis("binary")
+    stages = done.folder.parent
+    methods = {name: read_result(stages / f"{name}.json")[0] for name in ("rank_ols", "rank_l1")}
+    methods["rank_l1"]["details"]["ties"] = [[0, 3]]
+    model = replace(SavedModel.load(done.folder / "model.json").index, ties=[[0, 3]])
+    others = [read_result(stages / f"{name}.json") for name in ("criteria", "validate")]
+    results = Results(read_designs(stages / "standardise.parquet")[0], model, methods, *others, done.summary["run"])
+    ties = [warning for warning in summarise(results)["warnings"] if warning["code"] == "exact_tie"]
+    assert [warning["columns"] for warning in ties] == [["a", "d"]]

@@ -33,7 +33,7 @@ def test_a_figure_keeps_its_digits(value):
     [
         ("linear", "a", "When a is 50 higher, y is about", "higher."),
         ("linear", "b", "When b is 1 higher, y is about", "lower."),
-        ("linear", "shop", "When shop is south rather than east, y is about 11", "higher."),
+        ("linear", "shop", "When shop is south rather than north, y is about", "higher."),
         ("linear", "opened", "When opened is 1 year later, y is about 3.", "higher."),
         ("linear", "flag", "When flag is 1 rather than 0, y is about", "higher."),
         ("binary", "b", "When b is 1 higher, the chance that y is yes is about", "percentage points lower."),
@@ -60,6 +60,7 @@ def test_the_headline_claims_no_more_than_the_repeats_show(analysis):
     a["terms"][0]["lower"] = 0.0
     assert plain(Wording(summary).headline()).startswith("y appears to be linked to 2 of")
     assert [Wording(summary).confidence(driver) for driver in (a, b)] == ["Likely", "Tentative"]
+    assert Wording(summary).evidence(a).endswith("size unsure")
     assert "appears" in Wording(analysis("skewed").summary).headline()
     assert plain(Wording(analysis("empty").summary).headline()).startswith("None of the 5 columns")
     assert plain(Wording(analysis("forced").summary).headline()) == "The model holds only c, included on request."

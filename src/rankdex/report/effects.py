@@ -14,7 +14,23 @@ LUMPY = 0.2  # from this share of rows at one value, the median moves in jumps, 
 ONE_WAY = 0.9  # the share of all the movement that must go one way for an effect to have a sign
 _LEVELS = (np.arange(100) + 0.5) / 100
 _ROUND_DAYS = np.array(
-    [1 / 1440, 1 / 144, 1 / 24, 1 / 4, 1, 2, 7, 14, 30, 60, 100, 200, *(365 * np.array([1, 2, 5, 10, 20, 50]))]
+    [
+        1 / 86400,
+        1 / 8640,
+        1 / 1440,
+        1 / 144,
+        1 / 24,
+        1 / 4,
+        1,
+        2,
+        7,
+        14,
+        30,
+        60,
+        100,
+        200,
+        *(365 * np.array([1, 2, 5, 10, 20, 50])),
+    ]
 )
 
 
@@ -37,7 +53,7 @@ def choose_measure(results: Results) -> Measure:
     if results.design.info["response"]["kind"] == "ordered" and len(values) > 1:
         middle = int(np.argmin(np.abs(np.cumsum(shares)[:-1] - 0.5)))
         cut = values[middle : middle + 2].mean()
-        return Measure("chance", lambda index: model.link.chance_above(index, cut), float(values[middle]))
+        return Measure("chance", lambda index: model.link.chance_above(index, cut), float(values[middle + 1] - 1))
     if censored is not None and censored.any():
         seen = np.sort(results.design.problem.y[~censored])
         if np.average(model.predict_at(sample.index) >= seen[-1], weights=sample.weights) < 0.1:
@@ -47,7 +63,7 @@ def choose_measure(results: Results) -> Measure:
         time = next(each for digits in range(1, 18) if low <= (each := float(f"{halfway:.{digits}g}")) <= high)
         return Measure("chance", lambda index: model.link.chance_above(index, time), time)
     if shares.max() >= LUMPY or len(values) <= 20 < sample.weights.sum() / 2:
-        return Measure("mean", lambda index: sum(model.link.quantile(index, level) for level in _LEVELS) / len(_LEVELS))
+        return Measure("mean", lambda index: np.mean([model.link.quantile(index, level) for level in _LEVELS], axis=0))
     return Measure("median", model.predict_at)
 
 
@@ -87,7 +103,7 @@ def effect(results: Results, measure: Measure, column: int) -> dict[str, Any]:
     return contrast | {"change": float(size if both_ways else net), "both_ways": both_ways}
 
 
-def _quantiles(values: Floats, weights: Floats, levels: float | list[float]) -> Floats:
+def _quantiles(values: Floats, weights: Floats, levels: float | list[float]) -> Any:
     return np.quantile(values, levels, weights=weights, method="inverted_cdf")
 
 

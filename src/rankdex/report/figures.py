@@ -1,5 +1,6 @@
 """The two plots of an analysis's page. Columns' names stay in the HTML around them, where any script is shown well."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -10,13 +11,14 @@ from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from rankdex.core.problem import Floats
+from rankdex.core.problem import Floats, Mask
 from rankdex.report.plots import COLOURS, logarithmic, panel, svg
 from rankdex.report.words import number, short
 
 BLUE, ORANGE, GREY, INK = COLOURS[0], COLOURS[1], "#b4bec8", "#36424e"
 WIDTH, HEIGHT = 3.9, 2.9  # inches: a phone shows this at full size
 NAMED_LINES = 7
+LONGEST_TICK = 13
 
 
 @dataclass(frozen=True)
@@ -39,55 +41,18 @@ def link_plot(link: dict[str, Any], kind: str, labels: list[str]) -> LinkPlot:
         np.array(link[key]) for key in ("index", "y", "weights", "censored", "grid", "centre", "lower", "upper")
     )
     axes = panel("", "Index (the chosen columns combined)", "", WIDTH, HEIGHT)
-    left, right = _limits(index)
-    on_log_scale = kind == "number" and _is_skewed(y)
-    jittered = kind == "ordered"
+    axes.set_xlim(*_limits(index))
+    _plain_ticks(axes.xaxis, room=44)
     if kind == "binary":
-        y, (bottom, top) = 1.12 * y - 0.06 + 0.07 * _jitter(len(y)), (-0.13, 1.13)
-        axes.set_yticks(np.linspace(0, 1, 5))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        _observed_shares(axes, index, np.array(link["y"]), weights)
-    elif kind == "ordered":
-        y, (bottom, top) = y + 0.5 * _jitter(len(y)), (-0.5, len(labels) - 0.5)
-        lower, upper, every = lower - 0.35, upper + 0.35, -(-len(labels) // 10)
-        axes.set_yticks(range(0, len(labels), every), [short(each, 16) for each in labels[::every]], parse_math=False)
-    elif on_log_scale:
-        bottom, top = np.exp(_limits(np.log(y)))
-        powers = np.ceil(np.log10([bottom, top]))
-        logarithmic(axes, "y", None if top < 300 * bottom else 10 ** np.arange(*powers, np.ptp(powers) // 7 + 1))
-        axes.yaxis.set_major_formatter(lambda value, _: number(value))
+        _observed_shares(axes, index, y, weights)
+        heights = _chance_axis(axes, y)
     else:
-        if jittered := len(values := np.unique(y)) <= min(20, len(y) / 10) and len(values) > 1:
-            y = y + min(0.5 * np.diff(values).min(), 0.05 * np.ptp(values)) * _jitter(len(y))
-        bottom, top = _limits(y)
-        if kind == "date":
-            bottom, top = np.clip([bottom, top], *date2num([datetime(1, 2, 1), datetime(9999, 12, 1)]))
-            axes.yaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
-            axes.yaxis.set_major_formatter(ConciseDateFormatter(locator))
-        else:
-            _plain_ticks(axes.yaxis, bottom, top, room=200)
-
-    if kind != "binary":
-        axes.fill_between(grid, lower, upper, color=BLUE, alpha=0.14, linewidth=0)
-    across, up = np.clip(index, left, right), np.clip(y, bottom, top)
-    pinned = (across != index) | (up != y)
-    style: dict[str, Any] = {
-        "linestyle": "",
-        "markersize": np.interp(len(y), [100, 2000], [3.6, 2.2]),
-        "clip_on": False,
-    }
-    style["alpha"] = np.interp(len(y), [100, 1000], [0.65, 0.3])
-    for rows, look in (
-        (~pinned & ~censored, {"marker": "o", "color": INK, "markeredgewidth": 0}),
-        (~pinned & censored, {"marker": "^", "color": ORANGE, "markeredgewidth": 0}),
-        (pinned, {"marker": "x", "color": INK, "alpha": 0.9, "markersize": 4.5}),
-    ):
-        if rows.any():
-            axes.plot(across[rows], up[rows], **style | look)
+        heights = _level_axis(axes, y, labels) if kind == "ordered" else _number_axis(axes, y, kind)
+        reach = 0.35 * (kind == "ordered")  # a level's dots are spread this far
+        axes.fill_between(grid, lower - reach, upper + reach, color=BLUE, alpha=0.14, linewidth=0)
+    pinned = _dots(axes, index, heights, censored)
     axes.plot(grid, centre, marker="", color=BLUE, linewidth=2)
-    _plain_ticks(axes.xaxis, left, right, room=44)
-    axes.set(xlim=(left, right), ylim=(bottom, top))
-    return LinkPlot(svg(axes), on_log_scale, jittered, int(pinned.sum()))
+    return LinkPlot(svg(axes), axes.get_yscale() == "log", bool((heights != y).any()), pinned)
 
 
 def path_plot(path: dict[str, Any], c: float | None) -> PathPlot | None:
@@ -103,19 +68,66 @@ def path_plot(path: dict[str, Any], c: float | None) -> PathPlot | None:
 
     axes = panel("", "Total weight allowed", "", WIDTH, HEIGHT)
     for line in drawn[::-1]:
-        look = {"color": colours.get(line, GREY), "linewidth": 1.7 if line in colours else 0.8}
-        axes.plot(norms, coefs[:, line], marker="", **look)
+        width = 1.7 if line in colours else 0.8
+        axes.plot(norms, coefs[:, line], marker="", color=colours.get(line, GREY), linewidth=width)
     marks = [(path["norms"][chosen], "chosen" + ", C = 1.6" * (c == 1.6), "-")]
     marks += [(paper, "C = 1.6", "--")] * (paper is not None and c != 1.6)
     # The mark on the left stands taller, so that its label clears the other.
     for height, (place, label, dashes) in zip((1.0, 1.08), sorted(marks, reverse=True), strict=False):
         axes.axvline(place, ymax=height, marker="", color=INK, linewidth=1, linestyle=dashes, clip_on=False)
         axes.text(place, height + 0.015, label, transform=axes.get_xaxis_transform(), fontsize=8.5)
-    _plain_ticks(axes.xaxis, norms[0] - 0.02 * end, 1.02 * end, room=44)
-    _plain_ticks(axes.yaxis, *axes.get_ylim(), room=200)
     axes.set_xlim(norms[0] - 0.02 * end, 1.02 * end)
+    _plain_ticks(axes.xaxis, room=44)
+    _plain_ticks(axes.yaxis)
     legend = [(path["terms"][line], colour) for line, colour in colours.items()]
     return PathPlot(svg(axes), legend, len(drawn) > len(colours))
+
+
+def _chance_axis(axes: Axes, y: Floats) -> Floats:
+    """Like the other two kinds of axis, this gives the height at which each row is drawn."""
+    axes.set(ylim=(-0.13, 1.13), yticks=np.linspace(0, 1, 5))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return 1.12 * y - 0.06 + 0.07 * _jitter(len(y))
+
+
+def _level_axis(axes: Axes, y: Floats, labels: list[str]) -> Floats:
+    every = -(-len(labels) // 10)
+    axes.set_yticks(range(0, len(labels), every), [short(label, 16) for label in labels[::every]], parse_math=False)
+    axes.set_ylim(-0.5, len(labels) - 0.5)
+    return y + 0.5 * _jitter(len(y))
+
+
+def _number_axis(axes: Axes, y: Floats, kind: str) -> Floats:
+    if kind == "number" and _is_skewed(y):
+        bottom, top = np.exp(_limits(np.log(y)))
+        first, last = np.ceil(np.log10([bottom, top])).astype(int)
+        powers = [10.0**power for power in range(first, last, (last - first) // 7 + 1)]
+        logarithmic(axes, "y", None if top < 300 * bottom else powers)
+        axes.yaxis.set_major_formatter(lambda value, _: number(value))
+        axes.set_ylim(bottom, top)
+        return y
+    if 1 < len(values := np.unique(y)) <= min(20, len(y) / 10):
+        y = y + min(0.5 * np.diff(values).min(), 0.05 * np.ptp(values)) * _jitter(len(y))
+    if kind == "date":
+        axes.set_ylim(*np.clip(_limits(y), *date2num([datetime(1, 2, 1), datetime(9999, 12, 1)])))
+        axes.yaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
+        axes.yaxis.set_major_formatter(ConciseDateFormatter(locator))
+    else:
+        axes.set_ylim(*_limits(y))
+        _plain_ticks(axes.yaxis)
+    return y
+
+
+def _dots(axes: Axes, index: Floats, heights: Floats, censored: Mask) -> int:
+    """Draw the rows, and count those that had to be pinned to the edge."""
+    across, up = np.clip(index, *axes.get_xlim()), np.clip(heights, *axes.get_ylim())
+    pinned = (across != index) | (up != heights)
+    size, alpha = np.interp(len(index), [100, 2000], [3.6, 2.2]), np.interp(len(index), [100, 1000], [0.65, 0.3])
+    for rows, marker, colour in ((~pinned & ~censored, "o", INK), (~pinned & censored, "^", ORANGE)):
+        axes.plot(across[rows], up[rows], marker, color=colour, markersize=size, alpha=alpha, markeredgewidth=0)
+    if pinned.any():
+        axes.plot(across[pinned], up[pinned], "x", color=INK, markersize=4.5, clip_on=False)
+    return int(pinned.sum())
 
 
 def _limits(values: Floats) -> tuple[float, float]:
@@ -145,11 +157,13 @@ def _observed_shares(axes: Axes, index: Floats, y: Floats, weights: Floats) -> N
     axes.plot(places, shares, linestyle="", marker="D", markersize=4.5, color=ORANGE, zorder=3)
 
 
-def _plain_ticks(axis: Axis, low: float, high: float, room: int) -> None:
-    """Round numbers written out in full, and no more of them than `room` characters hold."""
+def _plain_ticks(axis: Axis, room: int = 200) -> None:
+    """Round numbers written out in full, in `room` characters. If none fit, Matplotlib's shortened ones stay."""
+    low, high = axis.get_view_interval()
     for bins in (6, 5, 4, 3, 2):
-        ticks = [tick for tick in MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= tick <= high]
-        labels = [number(tick if abs(tick) > 1e-9 * (high - low) else 0, 13) for tick in ticks]
-        if sum(len(label) + 2 for label in labels) <= room:
-            break
-    axis.set_ticks(ticks, labels)
+        locator = MaxNLocator(bins, steps=[1, 2, 5, 10])
+        ticks = [float(tick) for tick in locator.tick_values(low, high) if low <= tick <= high]
+        labels = [number(round(tick, 3 - math.floor(math.log10(high - low))), 15) for tick in ticks]
+        if sum(len(label) + 2 for label in labels) <= room and all(len(label) <= LONGEST_TICK for label in labels):
+            axis.set_ticks(ticks, labels)
+            return

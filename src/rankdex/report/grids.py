@@ -70,7 +70,8 @@ def overview(summary: Entry) -> Grid:
     subsets = [summary["selected"], *(each["variables"] for each in summary["subsets"].values())]
     votes = Counter(name for subset in subsets for name in subset)
     names = dict.fromkeys([*summary["selected"], *(name for name, _ in votes.most_common())])
-    return _grid(list(names), subsets, MOST_OVERVIEW_ROWS)
+    favoured = dict(votes.most_common(MOST_OVERVIEW_ROWS))
+    return _grid(sorted(names, key=lambda name: name not in favoured), subsets, MOST_OVERVIEW_ROWS)
 
 
 def rankings(summary: Entry, said: list[str]) -> list[Ranking]:

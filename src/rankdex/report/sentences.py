@@ -80,7 +80,7 @@ class Wording:
         return f"the chance that {self.response} {outcome}"
 
     def driver(self, driver: Entry) -> str:
-        effect, kind = _widest_effect(driver), driver["kind"]
+        effect, kind = _main_effect(driver), driver["kind"]
         cause = f"When {named(driver['column'])} is {self.contrast(effect, kind)}"
         amount = self.amount(abs(effect["change"]))
         if effect["change"] == 0:
@@ -119,10 +119,10 @@ class Wording:
         return number(size, 2, zeros=True) + " levels" if self.kind == "ordered" else number(size, digits, zeros=True)
 
     def value(self, response: float) -> str:
-        return date(response) if self.kind == "date" else number(response, 6)
+        return date(response) if self.kind == "date" else number(response, 4)
 
     def direction(self, driver: Entry) -> str:
-        effect = _widest_effect(driver)
+        effect = _main_effect(driver)
         return "both" if effect["both_ways"] or effect["change"] == 0 else "up" if effect["change"] > 0 else "down"
 
     def confidence(self, driver: Entry) -> str:
@@ -130,10 +130,21 @@ class Wording:
             return "On request"
         if driver["frequency"] is None:
             return ""
-        clear = any(term["lower"] > 0 or term["upper"] < 0 for term in driver["terms"])
-        if clear and driver["frequency"] >= FIRM and self.summary["validation"]["resamples"] >= FIRM_REPEATS:
+        enough = self.summary["validation"]["resamples"] >= FIRM_REPEATS
+        if driver["frequency"] >= FIRM and enough and _is_clearly_not_zero(driver):
             return "Firm"
         return "Likely" if driver["frequency"] >= LIKELY else "Tentative"
+
+    def evidence(self, driver: Entry) -> str:
+        """What lies behind a column's `confidence`."""
+        if driver["frequency"] is None:
+            return ""
+        clear = _is_clearly_not_zero(driver)
+        if driver["forced"]:
+            return "has a clear effect" if clear else "may have no effect"
+        return f"chosen in {percent(driver['frequency'])} of repeats" + "; size unsure" * (
+            driver["frequency"] >= FIRM and not clear
+        )
 
     def sureness(self) -> str:
         count, nearly = self.summary["validation"]["resamples"], self.summary["nearly_selected"]
@@ -141,7 +152,10 @@ class Wording:
             return "Not measured: this run skipped the refits that test the choice of columns."
         text = f"The analysis was repeated {counted(count, 'time')}, each time on a different part of the rows."
         if any(not driver["forced"] for driver in self.summary["drivers"]):
-            text += " The more often a column is chosen again, the surer it is."
+            text += (
+                f" A firm column was chosen again in at least {FIRM:.0%} of these repeats, with a weight clearly not "
+                f"zero; a tentative one in under {LIKELY:.0%}."
+            )
         if nearly:
             names = joined([f"{named(name)} ({percent(share)})" for name, share in nearly.items()], most=4)
             return f"{text} Left out here, but chosen in some repeats: {names}."
@@ -178,6 +192,8 @@ class Wording:
                 f"average. The same guess for every row misses by {self.distance(constant['mae'])}, so the columns "
                 f"remove {percent(gain)} of the error."
             )
+        if self.held_out["horizon"] is not None:
+            text += f" Values beyond {self.value(self.held_out['horizon'])} count as that, since many are unknown."
         rival = max(("least_squares", "lasso"), key=self.gain)
         if self.gain(rival) > max(gain, 0) + max(WORTH_SAYING, 0.05 * (1 - gain)):
             name, removed = METHODS[rival].lower(), percent(self.gain(rival))
@@ -219,10 +235,10 @@ class Wording:
         return "higher" if change > 0 else "lower"
 
 
-def _widest_effect(driver: Entry) -> Entry:
-    """A column's effect; for a factor, between the two levels that lie furthest apart."""
-    effects = [term["effect"] for term in driver["terms"]]
-    low, high = (pick(effects, key=lambda each: each["change"]) for pick in (min, max))
-    if low["change"] < 0 < high["change"] and not any(each["both_ways"] for each in effects):
-        return high | {"from": low["to"], "change": high["change"] - low["change"]}
-    return max(effects, key=lambda each: abs(each["change"]))
+def _is_clearly_not_zero(driver: Entry) -> bool:
+    return any(term["lower"] > 0 or term["upper"] < 0 for term in driver["terms"])
+
+
+def _main_effect(driver: Entry) -> Entry:
+    """A column's effect. For a factor, that of the level with the most weight, which a rare level seldom has."""
+    return max(driver["terms"], key=lambda term: abs(term["standardized"]))["effect"]

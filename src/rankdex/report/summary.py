@@ -138,7 +138,8 @@ def _subset(results: Results, selection: Stored) -> dict[str, Any]:
 def _warnings(results: Results) -> Iterator[dict[str, Any]]:
     for stored in results.validation["warnings"]:
         finding = Finding(**stored)
-        yield _warning(finding.code, describe(finding, results.design.group_names), results.group_names(finding.groups))
+        message = describe(finding, results.design.group_names, results.design.info["response"]["name"])
+        yield _warning(finding.code, message, results.group_names(finding.groups), **finding.figures)
 
     l1 = results.methods["rank_l1"]
     for tied in dict.fromkeys(tuple(results.column_names(each)) for each in results.model.ties + l1["details"]["ties"]):
@@ -155,15 +156,17 @@ def _warnings(results: Results) -> Iterator[dict[str, Any]]:
                 f"only {number(empty_from, 4)} times as large."
             )
         message += " Lower l1.c, or leave it at auto. The main answer does not depend on C."
-        yield _warning("l1_empty", message, [])
+        yield _warning("l1_empty", message, [], c=c, empty_from=empty_from)
 
     for name in results.run["settings"]["rivals"]:
         if why := results.methods[name].get("failure"):
-            yield _warning("rival_failed", f"The cross-check with {METHODS[name]} gave no answer. {why}", [])
+            yield _warning(
+                "rival_failed", f"The cross-check with {METHODS[name]} gave no answer. {why}", [], method=name
+            )
 
 
-def _warning(code: str, message: str, columns: list[str]) -> dict[str, Any]:
-    return {"code": code, "message": message, "columns": columns}
+def _warning(code: str, message: str, columns: list[str], /, **figures: Any) -> dict[str, Any]:
+    return {"code": code, "message": message, "columns": columns, "figures": figures}
 
 
 def _largest_first(weights: Any) -> Ints:
