@@ -1,6 +1,7 @@
 """The page's bars and grids, cut to a size that can be read."""
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,18 +75,21 @@ def overview(summary: Entry) -> Grid:
     return _grid(sorted(names, key=lambda name: name not in favoured), subsets, MOST_OVERVIEW_ROWS)
 
 
-def rankings(summary: Entry, said: list[str]) -> list[Ranking]:
-    """Each criterion's best subsets, without the notes that were `said` of them all."""
+def rankings(summary: Entry, said: Container[str]) -> list[Ranking]:
+    """Each criterion's best subsets, without the notes that were `said` already."""
     return [_ranking(name, result, said) for name, result in summary["subsets"].items()]
 
 
-def shared_notes(summary: Entry) -> list[str]:
-    """What is noted of every criterion is said once."""
-    counts = Counter(note["message"] for result in summary["subsets"].values() for note in result["notes"])
-    return [message for message, count in counts.items() if count == len(summary["subsets"])]
+def shared_notes(summary: Entry) -> dict[str, list[str]]:
+    """What is noted of several criteria is said once, with their labels."""
+    labels: dict[str, list[str]] = {}
+    for name, result in summary["subsets"].items():
+        for note in result["notes"]:
+            labels.setdefault(note["message"], []).append(CRITERIA[name].label)
+    return {message: each for message, each in labels.items() if len(each) > 2}
 
 
-def _ranking(name: str, result: Entry, said: list[str]) -> Ranking:
+def _ranking(name: str, result: Entry, said: Container[str]) -> Ranking:
     ranked = [result, *result["runners_up"]][:MOST_RANKS] if result["defined"] else []
     subsets = [each["variables"] for each in ranked]
     votes = Counter(column for subset in subsets for column in subset)
