@@ -28,8 +28,8 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         return partial(kernel, **options)
     # Numba names cache files after the function and checks only its own file, not the kernels that it calls.
     function.__qualname__ += "_" + _digest(function.__module__)
-    dispatcher = numba.njit(function, **{"cache": True, "nogil": True, "error_model": "numpy", **options})
-    if is_jitted(dispatcher):
+    dispatcher: Any = numba.njit(function, **{"cache": True, "nogil": True, "error_model": "numpy", **options})
+    if dispatcher is not function:  # NUMBA_DISABLE_JIT hands the function back
         lock = FileLock(Path(dispatcher.stats.cache_path, f"{function.__module__}.lock"), is_singleton=True)
         dispatcher.compile = partial(_compile_once, dispatcher.compile, lock)
     return dispatcher
