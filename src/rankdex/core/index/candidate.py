@@ -9,7 +9,7 @@ from rankdex.core.index.likelihood import Columns, Form, maximise
 from rankdex.core.index.response import Response, Scale
 from rankdex.core.index.stepwise import selection_cost
 from rankdex.core.moments import Moments
-from rankdex.core.problem import Floats, Ints, Problem
+from rankdex.core.problem import Floats, Ints, Mask, Problem
 
 LINK_PARAMETER = 2.5  # the log-likelihood that a knot, or a heavy tail, must earn
 TOLERANCE = 0.01  # in log-likelihood
@@ -28,10 +28,6 @@ class Curves:
     def parameters(self) -> int:
         """Besides the index's weights and its scale, and the level of the spread."""
         return len(self.centre) + len(self.log_spread) + (self.form.tail > 0) - 2 + self.scale.parameters
-
-    @property
-    def cost(self) -> float:
-        return LINK_PARAMETER * (self.parameters - 1 - self.scale.parameters) + self.scale.parameters
 
 
 @dataclass(frozen=True)
@@ -67,14 +63,33 @@ class Arena:
         self._strides = (x.shape[1], 1) if x.flags.c_contiguous else (1, len(x))
 
     @cached_property
+    def _distinct(self) -> tuple[Floats, Mask]:
+        """The total weight of each set of identical rows, and whether its response is known exactly."""
+        response = self.response
+        probe = self.moments.combine(np.log(np.arange(2.0, len(self.sizes) + 2) + np.pi)) + np.e * response.scores
+        order = np.argsort(probe)
+        firsts = np.flatnonzero(np.diff(probe[order], prepend=-np.inf) > 1e-11)
+        return np.add.reduceat(response.weights[order], firsts), ~response.blocks[response.level[order[firsts]]]
+
+    @cached_property
     def most_columns(self) -> int:
         """How many free columns a candidate may have. Copies of a row cannot hold up more columns than one can."""
-        x, rows = self.problem.x, len(self.response.values)
-        if rows < x.shape[1] + 4:
-            probe = self.moments.combine(np.sqrt(np.arange(2.0, x.shape[1] + 2)))
-            ordered = np.sort(probe + np.pi * self.response.scores)
-            rows = 1 + np.count_nonzero(np.diff(ordered) > 1e-9)
-        return int(x.shape[1] if rows >= x.shape[1] + 3 else max(rows // 2 - len(self.forced), 0))
+        width = len(self.sizes)
+        if len(self.response.values) >= width + 3 or len(self._distinct[0]) >= width + 3:
+            return width
+        return max(len(self._distinct[0]) // 2 - len(self.forced), 0)
+
+    @cached_property
+    def copies(self) -> float:
+        """How many times over a typical row with an exact response occurs. A curve through it gains so many times."""
+        if self.response.exact_mass.max() <= 1:
+            return 1.0
+        weights, exact = self._distinct
+        return max(1.0, float(weights[exact] @ weights[exact] / max(weights[exact].sum(), 1.0)))
+
+    def link_cost(self, curves: Curves) -> float:
+        estimated = curves.scale.parameters
+        return self.copies * (LINK_PARAMETER * (curves.parameters - 1 - estimated) + estimated)
 
     def columns_of(self, groups: Ints) -> Ints:
         """The forced columns, then those of each group in turn."""
@@ -91,7 +106,9 @@ class Arena:
     def cost(self, groups: Ints, curves: Curves) -> float:
         columns = int(self.sizes[groups].sum())
         parameters = columns + len(self.forced) + curves.parameters
-        return curves.cost + selection_cost(len(groups), columns, parameters, len(self.free_groups), self.count)
+        return self.link_cost(curves) + selection_cost(
+            len(groups), columns, parameters, len(self.free_groups), self.count
+        )
 
     def fit(self, groups: Ints, beta: Floats, curves: Curves, to_beat: float = -np.inf) -> Candidate:
         """Maximise the likelihood from the given start, giving up early if the score cannot reach `to_beat`."""
@@ -114,7 +131,7 @@ class Arena:
 
     def score_without_index(self, scale: Scale, tail: int) -> float:
         curves = Curves(scale, Form(np.zeros(1), np.zeros(1), tail), np.zeros(1), np.zeros(1))
-        cost = curves.cost + selection_cost(0, 0, curves.parameters + 1, 0, self.count)
+        cost = self.link_cost(curves) + selection_cost(0, 0, curves.parameters + 1, 0, self.count)
         return self.without_index(scale, tail) + scale.log_jacobian * self.count - cost
 
     def weights_of(self, groups: Ints, beta: Floats) -> Floats:

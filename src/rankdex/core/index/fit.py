@@ -8,7 +8,7 @@ from rankdex.core.index.link import fitted_link, marginal_link
 from rankdex.core.index.model import IndexModel
 from rankdex.core.index.search import best_candidate
 from rankdex.core.index.selection import unit_index
-from rankdex.core.index.shrinkage import Answer, shrink
+from rankdex.core.index.shrinkage import settle
 from rankdex.core.index.spline import spline_at
 from rankdex.core.problem import Fit, Floats, Ints, Problem, unit_length
 
@@ -26,12 +26,11 @@ def fit_index(problem: Problem) -> IndexModel:
     response, moments = arena.response, arena.moments
     outcomes = (float(response.values[0]), float(response.values[1])) if response.two_valued else None
     best = best_candidate(arena)
-    shrunk = shrink(arena, best)
-    if shrunk is None and not best.beta.any():
+    answer = settle(arena, best)
+    if not answer.beta.any():
         zeros = np.zeros(len(problem.groups))
         return IndexModel(zeros, zeros, "none", 0.0, marginal_link(response), (0.0, 0.0), np.zeros((2, 0)), outcomes)
 
-    answer = shrunk or Answer(best.groups, best.beta, len(best.beta))
     weights = arena.weights_of(
         answer.groups, _spread_evenly(arena, answer.groups, unit_index(arena, answer.groups, answer.beta))
     )
@@ -44,15 +43,17 @@ def fit_index(problem: Problem) -> IndexModel:
     largest = np.abs(weights).argmax()
     offset, unit = moments.means[chosen] @ coef[chosen], coef[largest] * moments.sds[largest] / weights[largest]
     strength = _strength(arena, forms, curves, index, answer.freedom)
-    ends = offset + unit * np.array([index.min(), index.max()])
+    column_range = _column_range(problem.x, chosen)
+    rounding = 1e-12 * np.abs(column_range).max(axis=0) @ np.abs(coef[chosen])
+    ends = np.sort(offset + unit * np.array([index.min(), index.max()])) + [-rounding, rounding]
     return IndexModel(
         coef,
         sign * strength * weights + 0.0,
         shape,
         strength,
         fitted_link(forms, curves, answer.freedom, answer.slope, offset, unit),
-        (float(ends.min()), float(ends.max())),
-        _column_range(problem.x, chosen),
+        (float(ends[0]), float(ends[1])),
+        column_range,
         outcomes,
         _ties(arena, chosen),
         {
@@ -60,7 +61,7 @@ def fit_index(problem: Problem) -> IndexModel:
             "noise": f"t{curves.form.tail}" if curves.form.tail else "normal",
             "centre_knots": len(curves.centre),
             "spread_knots": len(curves.log_spread),
-            "shrunk": shrunk is not None,
+            "shrunk": answer.shrunk,
         },
     )
 

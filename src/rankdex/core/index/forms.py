@@ -16,8 +16,9 @@ from rankdex.core.problem import Floats
 
 SAMPLE = 6000  # observations that are enough to choose a form
 CENTRE_KNOTS = (1, 2, 3, 5, 7, 9, 13, 17, 25)
-SPREAD_KNOTS = (1, 2, 3, 5, 7)
+SPREAD_KNOTS = (1, 2, 3, 5, 9)
 GRID = np.linspace(-1, 1, 49)  # every count of knots above takes evenly spaced points of this
+INNER = slice(8, -8)  # the spread bends only here, since it could collapse on the few rows at either end
 ROWS_A_PARAMETER = 4
 
 
@@ -39,15 +40,17 @@ def rung_of(curves: Curves) -> Rung:
     return Rung(TAILS.index(curves.form.tail), centre, spread)
 
 
-def knot_places(index: Floats, weights: Floats) -> Floats:
-    """Quantiles of the index that would be evenly spaced if it were normal, one for each point of `GRID`."""
-    order = np.argsort(index)
-    ordered, cumulative = index[order], np.cumsum(weights[order])
+def _knot_places(ordered: Floats, cumulative: Floats) -> Floats:
+    """Quantiles of the sorted index that would be evenly spaced if it were normal, one for each point of `GRID`."""
     count = cumulative[-1]
     targets = count * ndtr(GRID * ndtri(1 - min(0.2, max(1.6 / count, 0.002))))
-    below, above = np.searchsorted(cumulative, [targets - 1e-7, targets + 1e-7]).clip(max=len(index) - 1)
+    below, above = np.minimum(np.searchsorted(cumulative, [targets - 1e-7, targets + 1e-7]), len(ordered) - 1)
     # The second term keeps knots apart where the index is tied.
     return 0.9 * (ordered[below] + ordered[above]) / 2 + 0.2 * GRID
+
+
+def _thinned(places: Floats, size: int) -> Floats:
+    return places[:: (len(places) - 1) // (size - 1)].copy() if size > 1 else places[[len(places) // 2]]
 
 
 def _as_column(index: Floats) -> Columns:
@@ -65,7 +68,10 @@ class FormSearch:
         self.chosen, self.weights = arena.response.sample(index, SAMPLE)
         self.count = min(arena.count, SAMPLE)
         self.index = index[self.chosen]
-        self.places = knot_places(self.index, self.weights)
+        order = np.argsort(self.index)
+        self.places = _knot_places(self.index[order], np.cumsum(self.weights[order]))
+        # With more knots than this, a curve could fit an index of few values whatever its weights.
+        self._most_knots = max(2, np.count_nonzero(np.diff(self.index[order]) > 1e-9) + 2 - max(columns, 1))
         self.tried: list[tuple[float, Curves]] = []
         self._view = _as_column(self.index)
         self._by_row = np.empty((2, len(self.index)))
@@ -77,14 +83,15 @@ class FormSearch:
         if self.count < self.arena.count:
             # A slight misfit that the sample cannot see would let idle columns in on the whole table.
             wanted = int(np.searchsorted(CENTRE_KNOTS, self.arena.count**0.18))
-            if rung.centre > 1 or curves.scale.name == "scores":
-                curves = self.fit(curves.scale, rung._replace(centre=max(rung.centre, wanted)), curves)[1]
+            finer = rung._replace(centre=wanted)
+            if wanted > rung.centre > (curves.scale.name != "scores") and self._allowed(curves.scale, finer):
+                curves = self.fit(curves.scale, finer, curves)[1]
         return curves, rung, [other.scale for near, other, _ in results if near > score - 10 - 0.05 * self.count]
 
     def fit(
         self, scale: Scale, rung: Rung, start: Curves | None = None, to_beat: float = -np.inf
     ) -> tuple[float, Curves]:
-        form = Form(self._knots(CENTRE_KNOTS[rung.centre]), self._knots(SPREAD_KNOTS[rung.spread]), TAILS[rung.tail])
+        form = self._form(rung)
         first_spread = 1 + len(form.centre_knots)
         theta = np.zeros(first_spread + len(form.spread_knots))
         theta[0] = 1.0
@@ -98,40 +105,44 @@ class FormSearch:
         if self.count < self.arena.count:
             rows = rows._replace(low=rows.low[self.chosen], high=rows.high[self.chosen], weights=self.weights)
         crowding = selection_cost(0, 0, self.columns + curves.parameters, 0, float(self.count))
-        offset = scale.log_jacobian * self.count - self.strictness * curves.cost - crowding
+        offset = scale.log_jacobian * self.count - self.strictness * self.arena.link_cost(curves) - crowding
         score = offset + maximise(self._view, rows, form, theta, self._by_row, 0.1, to_beat - offset)
         self.tried.append((score, curves))
         return score, curves
 
     def gain_on_scores(self, rung: Rung, index: Floats) -> float:
         """What the index adds to the normal likelihood of all the rows' scores, whatever scale and noise fit best."""
-        scale, knots = self.arena.response.normal, max(CENTRE_KNOTS[rung.centre], 3)
-        form = Form(self._knots(knots), self._knots(SPREAD_KNOTS[rung.spread]), 0)
-        theta = np.zeros(1 + knots + len(form.spread_knots))
+        scale, form = self.arena.response.normal, self._form(Rung(0, max(rung.centre, 2), rung.spread))
+        theta = np.zeros(1 + len(form.centre_knots) + len(form.spread_knots))
         theta[0] = 1.0
         value = maximise(_as_column(index), scale.rows, form, theta, np.empty((2, len(index))), 0.1, -np.inf)
         return value - self.arena.without_index(scale, 0)
 
-    def _knots(self, size: int) -> Floats:
-        return self.places[:: (len(GRID) - 1) // (size - 1)].copy() if size > 1 else self.places[24:25].copy()
+    def _form(self, rung: Rung) -> Form:
+        centre, spread = (
+            _thinned(self.places, CENTRE_KNOTS[rung.centre]),
+            _thinned(self.places[INNER], SPREAD_KNOTS[rung.spread]),
+        )
+        return Form(centre, spread, TAILS[rung.tail])
 
     def _allowed(self, scale: Scale, rung: Rung) -> bool:
-        if (
-            min(rung) < 0
-            or rung.tail >= len(TAILS)
-            or rung.centre >= len(CENTRE_KNOTS)
-            or rung.spread >= len(SPREAD_KNOTS)
+        if not (
+            0 <= rung.tail < len(TAILS)
+            and 0 <= rung.centre < len(CENTRE_KNOTS)
+            and 0 <= rung.spread < len(SPREAD_KNOTS)
         ):
             return False
-        if rung.centre == rung.spread == 0 or (rung.spread and scale.rows.fixed_spread):
+        centre, spread = CENTRE_KNOTS[rung.centre], SPREAD_KNOTS[rung.spread]
+        if not 1 < max(centre, spread) <= self._most_knots or (spread > 1 and scale.rows.fixed_spread):
             return False
-        parameters = self.columns + CENTRE_KNOTS[rung.centre] + SPREAD_KNOTS[rung.spread] - 2
+        parameters = self.columns + centre + spread - 2
         # Heavy tails and a varying spread can both reward fitting a few rows exactly.
-        needed = ROWS_A_PARAMETER * parameters * (1 + max(rung.tail / 2, rung.spread > 0))
-        return rung == LINE or self.count >= min(needed, 2 * parameters + 60 + 30 * rung.tail)
+        needed = ROWS_A_PARAMETER * parameters * (1 + max(rung.tail / 2, spread > 1))
+        return rung == LINE or self.arena.count / self.arena.copies >= min(needed, 2 * parameters + 60 + 30 * rung.tail)
 
     def _climb(self, scale: Scale, start: Rung) -> tuple[float, Curves, Rung]:
-        rung = start if self._allowed(scale, start) else LINE
+        simpler = (start._replace(centre=centre) for centre in range(start.centre, -1, -1))
+        rung = next((rung for rung in simpler if self._allowed(scale, rung)), LINE)
         score, curves = self.fit(scale, rung)
         tried = {rung}
         moved = True

@@ -17,7 +17,7 @@ from rankdex.core.problem import Floats, Ints
 
 CHUNK = 256  # rows at a time, so that their derivatives stay in the cache
 STIFF = 1e3  # how much harder it is to change the index's sd than its direction
-SPREAD_STEP = 2.0  # the prior sd of the change in log spread from one knot to the next
+SPREAD_CHANGE = 2.0  # the prior sd of the change in log spread from the first knot to the last, as a random walk
 MOST_STEPS = 60
 
 
@@ -38,7 +38,7 @@ class Rows(NamedTuple):
     high: Floats
     weights: Floats
     least_spread: float  # one more row is imagined this far from the centre, so that no fit is perfect
-    centre_precision: float  # of a normal prior on the centre, so that a perfect separation has a maximum
+    centre_precision: float  # of a Student prior on the centre, so that a perfect separation has a maximum
     fixed_spread: bool  # a two-valued response cannot tell the spread from the slope
 
 
@@ -156,11 +156,12 @@ def evaluate(
         for other in range(width):
             information[j, other] += stiffness * gauge[j] * gauge[other]
     for j in range(width, first_spread):
-        total -= 0.5 * centre_precision * theta[j] ** 2
-        gradient[j] -= centre_precision * theta[j]
-        information[j, j] += centre_precision
-    precision = 1 / SPREAD_STEP**2
+        stretch = 1 + centre_precision * theta[j] ** 2 / 4
+        total -= 2 * math.log(stretch)
+        gradient[j] -= centre_precision * theta[j] / stretch
+        information[j, j] += centre_precision / stretch
     for j in range(first_spread + 1, size):
+        precision = (size - first_spread - 1) / SPREAD_CHANGE**2
         change = theta[j] - theta[j - 1]
         total -= 0.5 * precision * change * change
         for one, sign in ((j, 1.0), (j - 1, -1.0)):
@@ -208,9 +209,7 @@ def maximise(
     best, length = -np.inf, 1.0
     for _ in range(MOST_STEPS):
         for j in range(size):
-            move = length * step[j]
-            # With normal noise, this turns a scoring step for the log spread into the exact one.
-            trial[j] = theta[j] + (move if j < first_spread else 0.5 * math.log(max(1 + 2 * move, 0.02)))
+            trial[j] = theta[j] + length * step[j]
         value = evaluate(columns, rows, form, trial, STIFF, gradient, information, by_row)
         if not value > best:
             length *= 0.3
@@ -223,4 +222,12 @@ def maximise(
         gain = newton_step(information, gradient, step)
         if min(gain, 4 * gained) < tolerance or (gain < 2 and best + 3 * gain < needed):
             return best
+        # Scoring overshoots a spread that must grow. For one spread and normal noise, this step is the exact one.
+        largest = 1e-6
+        for j in range(first_spread, size):
+            largest = step[j] if abs(step[j]) > abs(largest) else largest
+        if largest < 0 and first_spread < size - 1:
+            largest = max(-1.0 - largest, 1e-3)
+        for j in range(first_spread, size):
+            step[j] *= 0.5 * math.log(max(1 + 2 * largest, 0.02)) / largest
     return evaluate(columns, rows, form, theta, STIFF, gradient, information, by_row)

@@ -93,9 +93,8 @@ class IndexModel:
     def outside(self, x: Floats) -> Mask:
         """Rows whose index, or whose value in a selected column, lies beyond what the fit saw."""
         values, index = x[:, self.selected], self.index(x)
-        rounding = 1e-12 * (np.abs(values) @ np.abs(self.coef[self.selected]))
         beyond = (values < self.column_range[0]) | (values > self.column_range[1])
-        return beyond.any(axis=1) | (index < self.index_range[0] - rounding) | (index > self.index_range[1] + rounding)
+        return beyond.any(axis=1) | (index < self.index_range[0]) | (index > self.index_range[1])
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON, whose size depends on neither the rows nor the idle columns."""

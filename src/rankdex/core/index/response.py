@@ -121,7 +121,14 @@ class Response:
             low, high = np.where(self.censored, bounds, low), np.where(self.censored, OPEN, high)
         all_blocks = not self.exact_mass.any()
         least_spread = 0.15 if all_blocks else 1 / self.count if name == "scores" else 1e-7
-        rows = Rows(low, high, self.weights, least_spread, 0.1 if all_blocks else 1e-12, self.two_valued)
+        rows = Rows(
+            low,
+            high,
+            self.weights,
+            least_spread,
+            0.1 if self.has_blocks or self.censored is not None else 1e-12,
+            self.two_valued,
+        )
         return Scale(name, values, edges, rows, log_jacobian / self.count, parameters)
 
     def _score_jacobian(self, score_edges: Floats) -> tuple[float, int]:

@@ -63,4 +63,12 @@ def _empty(arena: Arena) -> Candidate:
     curves = Curves(response.normal, Form(ends, np.zeros(1), 0), ends, np.zeros(1))
     score = arena.score_without_index(response.normal, 0)
     pull = arena.moments.z * response.weights
-    return Candidate(arena.forced[:0], np.zeros(0), curves, np.zeros(len(pull)), pull, score + curves.cost, score)
+    return Candidate(
+        arena.forced[:0],
+        np.zeros(0),
+        curves,
+        np.zeros(len(pull)),
+        pull,
+        arena.without_index(response.normal, 0) + response.normal.log_jacobian * arena.count,
+        score,
+    )

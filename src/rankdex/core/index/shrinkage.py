@@ -7,11 +7,21 @@ import numpy as np
 from rankdex.core.index.candidate import Arena, Candidate
 from rankdex.core.index.forms import FormSearch, rung_of
 from rankdex.core.index.posterior import Equations, Posterior, posterior
-from rankdex.core.index.selection import Quadratic, approximate, bordered, derivatives, outsiders, score_tests
+from rankdex.core.index.selection import (
+    Quadratic,
+    approximate,
+    bordered,
+    derivatives,
+    outsiders,
+    score_tests,
+    unit_index,
+)
 from rankdex.core.problem import Floats, Ints
 
 POOL, LARGEST_POOL = 250, 1500  # groups; between these, a third of the rows
 CLEAR = 12.0  # a column that earns this much log-likelihood above its cost is beyond doubt
+FEW_ROWS = 100  # with fewer, each effect too weak to be chosen holds much of the noise, so doubt begins sooner
+STRAY = 1.5  # and a lone doubtful one must earn this much above its cost
 LEFTOVER, HINT = 4.0, 1.2  # log-likelihood ratios at which the unchosen columns show signal, and hint at it
 EVIDENCE = 2.0  # the log Bayes factor needed to select anything when no column stands out alone
 WARY = 3.0  # how many times its usual cost a bend or a tail must earn before weights are shrunk to suit it
@@ -24,29 +34,41 @@ class Answer:
     beta: Floats
     freedom: float  # the effective number of weights
     slope: float = 1.0  # of new responses on the index, as a share of the slope that the fitted rows show
+    shrunk: bool = False
 
 
-def shrink(arena: Arena, best: Candidate) -> Answer | None:
-    """A sparse summary of the posterior mean near `best`, or None where `best` is clear-cut or there is no signal."""
+def settle(arena: Arena, best: Candidate) -> Answer:
+    """`best` itself where it is clear-cut; otherwise a sparse summary of the posterior mean near it."""
+    plain = Answer(best.groups, best.beta, len(best.beta))
     if not len(arena.free_groups) or not arena.most_columns:
-        return None
+        return plain
     ratio = _leftover(arena, best)
-    leftover = ratio > (LEFTOVER if len(best.beta) else HINT)
-    if not leftover and not _has_doubtful(arena, best):
-        return None
+    clear = len(_earning(arena, best, CLEAR * max(1.0, FEW_ROWS / arena.count) ** 2)[0])
+    doubtful = len(best.groups) - clear
+    if not doubtful and ratio <= (LEFTOVER if len(best.beta) else HINT):
+        return plain
+    if doubtful == 1 and clear >= 3 and ratio <= HINT:
+        # One weak group beside several strong ones, with only noise below it, is likelier the top of that noise.
+        groups, beta = _earning(arena, best, STRAY)
+        if len(groups) == len(best.groups):
+            return plain
+        return Answer(groups, arena.fit(groups, unit_index(arena, groups, beta), best.curves).beta, len(beta))
+    return _shrink(arena, best, ratio, 0.01 if ratio > HINT and (doubtful or not clear) else 0.04) or plain
+
+
+def _shrink(arena: Arena, best: Candidate, ratio: float, slack: float) -> Answer | None:
+    """`ratio` is from `_leftover`. Zeros may add `slack` to the noise's variance, or a fifth to the fit's error."""
     if best.curves.parameters > 1 and len(best.beta):
         forms = FormSearch(arena, best.index, len(best.beta), WARY)
         best = arena.fit(best.groups, best.beta, forms.best(arena.response.scales, rung_of(best.curves))[0])
     pool = np.concatenate([best.groups, outsiders(arena, best, int(np.clip(arena.count / 3, POOL, LARGEST_POOL)))])
     equations, shortfall = _equations(arena, best, pool)
-    if (shortfall > 1.5 and arena.response.has_blocks and not leftover) or not equations.information.any():
+    if (shortfall > 1.5 and arena.response.has_blocks and ratio <= LEFTOVER) or not equations.information.any():
         return None
     result = posterior(equations)
     if not len(best.beta) and result.evidence < EVIDENCE:
         return None
-    # Zeros may add a fifth to the error of estimation, or a few percent to the noise's variance.
-    affordable = max(0.2 * result.freedom, (0.01 if ratio > HINT else 0.04) * arena.count)
-    return _summary(arena, equations, result, pool, len(best.groups), affordable)
+    return _summary(arena, equations, result, pool, len(best.groups), max(0.2 * result.freedom, slack * arena.count))
 
 
 def _summary(
@@ -61,7 +83,7 @@ def _summary(
         if (weights - result.mean) @ information @ (weights - result.mean) <= affordable and beta.any():
             break
     fitted, seen = weights @ equations.information @ weights, weights @ equations.cross
-    return Answer(groups, beta, result.freedom, min(1.0, fitted / seen)) if seen > 0 else None
+    return Answer(groups, beta, result.freedom, min(1.0, fitted / seen), shrunk=True) if seen > 0 else None
 
 
 def _equations(arena: Arena, at: Candidate, pool: Ints) -> tuple[Equations, float]:
@@ -102,12 +124,10 @@ def _leftover(arena: Arena, best: Candidate) -> float:
     return float(np.log1p(_SHARES * (ratios - 1)).sum(axis=1).max())
 
 
-def _has_doubtful(arena: Arena, best: Candidate) -> bool:
-    """Whether some chosen group only just earned its place."""
-    if not len(best.groups):
-        return False
-    needed = arena.column_cost + CLEAR
-    if len(best.groups) == 1 and not len(arena.forced):
-        return _gain(arena, best) < needed
-    kept = approximate(arena, best, best.groups).search(arena, len(best.groups), needed / arena.column_cost)[0]
-    return len(kept) < len(best.groups)
+def _earning(arena: Arena, best: Candidate, extra: float) -> tuple[Ints, Floats]:
+    """The chosen groups that would stay if each cost `extra` more, and their β."""
+    needed = arena.column_cost + extra
+    if not len(best.groups) or (len(best.groups) == 1 and not len(arena.forced)):
+        stays = len(best.groups) and _gain(arena, best) >= needed
+        return (best.groups, best.beta) if stays else (best.groups[:0], best.beta[:0])
+    return approximate(arena, best, best.groups).search(arena, len(best.groups), needed / arena.column_cost)

@@ -1,6 +1,7 @@
 """Starts for the indices that least squares on the scores cannot see: a link that rises and falls, or a spread."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from rankdex.core.problem import Floats, Ints
 
 SAMPLE = 3000  # observations
 POOL = 120  # columns
-SEEDS = 8
 MOST_COLUMNS = 25
-FINALISTS = 4
+FINALISTS = 6
+TRIPLES = np.array(list(combinations(range(6), 3)))
 
 
 def other_starts(arena: Arena, index: Floats, gain_to_beat: float) -> Iterator[tuple[Floats, Rung]]:
@@ -35,7 +36,9 @@ def other_starts(arena: Arena, index: Floats, gain_to_beat: float) -> Iterator[t
     column_cost = 1 + np.log(len(arena.free_groups) + 1.0)
 
     for target, rung in zip(targets, (CURVE, FAN), strict=False):
-        betas = _seeds(columns, gram, target * shares, most, SEEDS if rung == CURVE else SEEDS // 2)
+        betas = _seeds(columns, gram, target * shares, most, int(np.clip(count / 8, 8, 28)) if rung == CURVE else 5)
+        if not len(betas):
+            continue
         for steps, kept in ((4, FINALISTS), (20, 1)):
             gains = np.empty(len(betas))
             pursue(columns, gram, target, shares, count, taper, column_cost, most, steps, betas, gains)
@@ -75,24 +78,33 @@ def _pool(arena: Arena, rows: Ints, weighted_targets: Floats, shares: Floats) ->
 
 
 def _seeds(columns: Floats, gram: Floats, weighted_target: Floats, most: int, number: int) -> Floats:
-    """Linear fits of several sizes, and the single columns and pairs whose products go most with the target."""
+    """Linear fits of several sizes; the `number` single columns and pairs whose products go most with the target;
+    and as many triples of the columns that go with it themselves."""
     width = len(gram)
     clipped = columns.clip(-3, 3)
     cross = columns @ weighted_target
     products = (clipped * weighted_target) @ clipped.T
     strength = products**2 / (1 + gram**2)
+
+    fits = np.zeros((4, width))
+    for beta, size in zip(fits, (2, 4, 6, 11), strict=True):
+        forward(gram, cross, min(size, most), 0.0, beta)
+
     promise = cross**2 + strength.diagonal() + 0.5 * np.sort(strength, axis=1)[:, -3:].sum(axis=1)
-    singles = np.argsort(-promise.round(12), kind="stable")[:number]
-    upper = np.triu(strength * (np.abs(gram) < 0.99), 1).ravel()
-    pairs = np.argpartition(-upper, min(number, len(upper) - 1))[:number]
-    sizes = sorted({min(size, most) for size in (2, 4, 7, 11)})
-    betas = np.zeros((len(sizes) + len(singles) + len(pairs), width))
-    for beta, size in zip(betas, sizes, strict=False):
-        forward(gram, cross, size, 0.0, beta)
-    betas[len(sizes) + np.arange(len(singles)), singles] = 1.0
-    for beta, pair in zip(betas[len(sizes) + len(singles) :], pairs, strict=True):
-        one, other = divmod(pair, width)
-        if upper[pair] > 0:
-            sign = np.sign(products[one, other] * (products[one, one] + products[other, other])) or 1.0
-            beta[[one, other]] = np.array([1.0, sign]) / np.sqrt(2 + 2 * sign * gram[one, other])
-    return betas
+    singles = np.eye(width)[np.argsort(-promise)[:number]]
+
+    upper = np.triu(strength, 1).ravel()
+    top = np.argpartition(-upper, min(number, len(upper) - 1))[:number]
+    one, other = np.divmod(top[upper[top] > 0], width)
+    pairs, places = np.zeros((len(one), width)), np.arange(len(one))
+    pairs[places, one] = 1.0
+    pairs[places, other] = np.sign(products[one, other] * (products[one, one] + products[other, other]))
+
+    leaders = np.argsort(-np.abs(fits[2]))[: np.count_nonzero(fits[2])]
+    members = leaders[TRIPLES[TRIPLES[:, 2] < len(leaders)][:number]]
+    triples = np.zeros((len(members), width))
+    np.put_along_axis(triples, members, fits[2][members], axis=1)
+
+    betas = np.concatenate([fits, singles, pairs, triples])
+    variances = np.einsum("ij,ij->i", betas @ gram, betas)
+    return betas[variances > 1e-6] / np.sqrt(variances[variances > 1e-6])[:, None]
