@@ -12,7 +12,6 @@ from rankdex.core.moments import Moments
 from rankdex.core.problem import Floats, Ints, Mask, Problem
 
 LINK_PARAMETER = 2.5  # the log-likelihood that a knot, or a heavy tail, must earn
-TOLERANCE = 0.01  # in log-likelihood
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,7 @@ class Arena:
         self._firsts = np.cumsum(self.sizes) - self.sizes
         self.grouped = len(self.free_groups) < len(free)
         self.column_cost = 0.5 * np.log(self.count) + np.log(max(len(self.free_groups), 1))
+        self._tolerance = 0.01 + min(1e-5 * self.count, 1.0)  # in log-likelihood
         self._plain: dict[tuple[str, int], float] = {}
         x = problem.x if problem.x.flags.forc and problem.x.flags.aligned else np.array(problem.x)
         self._cells = x.ravel(order="K").view()
@@ -116,7 +116,7 @@ class Arena:
         by_row = np.empty((2, len(self.problem.y)))
         jacobian, cost = curves.scale.log_jacobian * self.count, self.cost(groups, curves)
         view, needed = self.view(self.columns_of(groups)), to_beat + cost - jacobian
-        value = jacobian + maximise(view, curves.scale.rows, curves.form, theta, by_row, TOLERANCE, needed)
+        value = jacobian + maximise(view, curves.scale.rows, curves.form, theta, by_row, self._tolerance, needed)
         centre, log_spread = theta[len(beta) : -len(curves.log_spread)], theta[-len(curves.log_spread) :]
         curves = replace(curves, centre=centre, log_spread=log_spread)
         return Candidate(groups, theta[: len(beta)], curves, by_row[0], by_row[1], value, value - cost)
@@ -125,7 +125,9 @@ class Arena:
         """The log-likelihood, on the scale, of the model in which the response depends on no column."""
         if (scale.name, tail) not in self._plain:
             form, by_row = Form(np.zeros(1), np.zeros(1), tail), np.empty((2, len(self.problem.y)))
-            value = maximise(self.view(self.forced[:0]), scale.rows, form, np.zeros(2), by_row, TOLERANCE, -np.inf)
+            value = maximise(
+                self.view(self.forced[:0]), scale.rows, form, np.zeros(2), by_row, self._tolerance, -np.inf
+            )
             self._plain[scale.name, tail] = value
         return self._plain[scale.name, tail]
 

@@ -2,17 +2,15 @@
 
 import numpy as np
 
-from rankdex.core.index.candidate import Arena, Curves
+from rankdex.core.index.candidate import Arena
+from rankdex.core.index.description import exact_ties, orientation, strength_of
 from rankdex.core.index.forms import FormSearch, rung_of
 from rankdex.core.index.link import fitted_link, marginal_link
 from rankdex.core.index.model import IndexModel
 from rankdex.core.index.search import best_candidate
 from rankdex.core.index.selection import unit_index
 from rankdex.core.index.shrinkage import settle
-from rankdex.core.index.spline import spline_at
 from rankdex.core.problem import Fit, Floats, Ints, Problem, unit_length
-
-TURN = 0.2  # a centre is curved when it moves against its main direction by this share of its move with it
 
 
 def sparse_index(problem: Problem) -> Fit:
@@ -31,31 +29,30 @@ def fit_index(problem: Problem) -> IndexModel:
         zeros = np.zeros(len(problem.groups))
         return IndexModel(zeros, zeros, "none", 0.0, marginal_link(response), (0.0, 0.0), np.zeros((2, 0)), outcomes)
 
-    weights = arena.weights_of(
-        answer.groups, _spread_evenly(arena, answer.groups, unit_index(arena, answer.groups, answer.beta))
-    )
+    beta = _spread_evenly(arena, answer.groups, unit_index(arena, answer.groups, answer.beta))
+    weights = arena.weights_of(answer.groups, beta)
     index = moments.combine(weights)
     forms = FormSearch(arena, index, round(answer.freedom))
     curves = forms.best(response.scales, rung_of(best.curves))[0]
-    shape, sign = _orientation(forms, curves, weights)
+    shape, sign = orientation(forms, curves, weights)
     coef = unit_length(sign * weights / moments.sds)
     chosen = np.flatnonzero(coef)
     largest = np.abs(weights).argmax()
     offset, unit = moments.means[chosen] @ coef[chosen], coef[largest] * moments.sds[largest] / weights[largest]
-    strength = _strength(arena, forms, curves, index, answer.freedom)
+    strength = strength_of(forms, curves, index, answer.freedom)
     column_range = _column_range(problem.x, chosen)
     rounding = 1e-12 * np.abs(column_range).max(axis=0) @ np.abs(coef[chosen])
-    ends = np.sort(offset + unit * np.array([index.min(), index.max()])) + [-rounding, rounding]
+    ends = np.sort(offset + unit * np.array([index.min(), index.max()]))
     return IndexModel(
         coef,
         sign * strength * weights + 0.0,
         shape,
         strength,
         fitted_link(forms, curves, answer.freedom, answer.slope, offset, unit),
-        (float(ends[0]), float(ends[1])),
+        (float(ends[0] - rounding), float(ends[1] + rounding)),
         column_range,
         outcomes,
-        _ties(arena, chosen),
+        exact_ties(moments, chosen),
         {
             "scale": curves.scale.name,
             "noise": f"t{curves.form.tail}" if curves.form.tail else "normal",
@@ -75,39 +72,8 @@ def _spread_evenly(arena: Arena, groups: Ints, beta: Floats) -> Floats:
     return beta - redundant @ (redundant.T @ beta)
 
 
-def _orientation(forms: FormSearch, curves: Curves, weights: Floats) -> tuple[str, float]:
-    """The shape's name, and the sign that points the index to where the response rises."""
-    form, inner = curves.form, forms.places[7:-7]
-    centre = spline_at(form.centre_knots, curves.centre, inner)
-    log_spread = spline_at(form.spread_knots, curves.log_spread, inner)
-    steps = np.diff(centre)
-    rise, fall = steps[steps > 0].sum(), -steps[steps < 0].sum()
-    if np.ptp(centre) < 0.5 * np.exp(log_spread.mean()) * min(np.ptp(log_spread), 2.0):
-        shape = "spread"
-    elif min(rise, fall) > TURN * max(rise, fall):
-        shape = "curved"
-    else:
-        return "rising", 1.0 if rise >= fall else -1.0
-    return shape, float(np.sign(weights[np.abs(weights).argmax()]))
-
-
-def _strength(arena: Arena, forms: FormSearch, curves: Curves, index: Floats, freedom: float) -> float:
-    """√(1 − e^(−2I)), with I the information that the index gives about a row's normal score."""
-    gain = forms.gain_on_scores(rung_of(curves), index)
-    gain = max(
-        gain - (freedom + curves.parameters - curves.scale.parameters - 1) / 2, gain / 4, 1e-6
-    )  # less what fitting noise would gain
-    return float(np.sqrt(-np.expm1(-2 * gain / arena.count)))
-
-
 def _column_range(x: Floats, chosen: Ints) -> Floats:
     if 8 * len(chosen) > x.shape[1]:
         return np.array([x.min(axis=0), x.max(axis=0)])[:, chosen]
     used = x.T[chosen]
     return np.array([used.min(axis=1), used.max(axis=1)])
-
-
-def _ties(arena: Arena, chosen: Ints) -> list[list[int]]:
-    same = np.abs(arena.moments.gram_columns(chosen)) > 1 - 1e-12
-    same[chosen] = False
-    return [[int(chosen[j]), *np.flatnonzero(same[:, j]).tolist()] for j in np.flatnonzero(same.any(axis=0))]

@@ -14,16 +14,17 @@ from rankdex.core.index.spline import spline_at
 from rankdex.core.index.stepwise import selection_cost
 from rankdex.core.problem import Floats
 
-SAMPLE = 6000  # observations that are enough to choose a form
+SAMPLE = 4000  # observations that are enough to choose a form
 CENTRE_KNOTS = (1, 2, 3, 5, 7, 9, 13, 17, 25)
 SPREAD_KNOTS = (1, 2, 3, 5, 9)
+LADDERS = (TAILS, CENTRE_KNOTS, SPREAD_KNOTS)
 GRID = np.linspace(-1, 1, 49)  # every count of knots above takes evenly spaced points of this
 INNER = slice(8, -8)  # the spread bends only here, since it could collapse on the few rows at either end
 ROWS_A_PARAMETER = 4
 
 
 class Rung(NamedTuple):
-    """Places in `TAILS`, `CENTRE_KNOTS` and `SPREAD_KNOTS`."""
+    """A place on each of the `LADDERS`."""
 
     tail: int
     centre: int
@@ -71,7 +72,7 @@ class FormSearch:
         order = np.argsort(self.index)
         self.places = _knot_places(self.index[order], np.cumsum(self.weights[order]))
         # With more knots than this, a curve could fit an index of few values whatever its weights.
-        self._most_knots = max(2, np.count_nonzero(np.diff(self.index[order]) > 1e-9) + 2 - max(columns, 1))
+        self._most_knots = max(2, int(np.count_nonzero(np.diff(self.index[order]) > 1e-9)) + 2 - max(columns, 1))
         self.tried: list[tuple[float, Curves]] = []
         self._view = _as_column(self.index)
         self._by_row = np.empty((2, len(self.index)))
@@ -106,7 +107,9 @@ class FormSearch:
             rows = rows._replace(low=rows.low[self.chosen], high=rows.high[self.chosen], weights=self.weights)
         crowding = selection_cost(0, 0, self.columns + curves.parameters, 0, float(self.count))
         offset = scale.log_jacobian * self.count - self.strictness * self.arena.link_cost(curves) - crowding
-        score = offset + maximise(self._view, rows, form, theta, self._by_row, 0.1, to_beat - offset)
+        score = offset + maximise(
+            self._view, rows, form, theta, self._by_row, 0.1 + 1e-4 * self.count, to_beat - offset
+        )
         self.tried.append((score, curves))
         return score, curves
 
@@ -115,22 +118,24 @@ class FormSearch:
         scale, form = self.arena.response.normal, self._form(Rung(0, max(rung.centre, 2), rung.spread))
         theta = np.zeros(1 + len(form.centre_knots) + len(form.spread_knots))
         theta[0] = 1.0
-        value = maximise(_as_column(index), scale.rows, form, theta, np.empty((2, len(index))), 0.1, -np.inf)
+        value = maximise(
+            _as_column(index),
+            scale.rows,
+            form,
+            theta,
+            np.empty((2, len(index))),
+            0.1 + 1e-4 * self.arena.count,
+            -np.inf,
+        )
         return value - self.arena.without_index(scale, 0)
 
     def _form(self, rung: Rung) -> Form:
-        centre, spread = (
-            _thinned(self.places, CENTRE_KNOTS[rung.centre]),
-            _thinned(self.places[INNER], SPREAD_KNOTS[rung.spread]),
-        )
-        return Form(centre, spread, TAILS[rung.tail])
+        centre = _thinned(self.places, CENTRE_KNOTS[rung.centre])
+        spread = _thinned(self.places[INNER], SPREAD_KNOTS[rung.spread])
+        return Form(centre, spread, TAILS[rung.tail], float(self.places[0]), float(self.places[-1]))
 
     def _allowed(self, scale: Scale, rung: Rung) -> bool:
-        if not (
-            0 <= rung.tail < len(TAILS)
-            and 0 <= rung.centre < len(CENTRE_KNOTS)
-            and 0 <= rung.spread < len(SPREAD_KNOTS)
-        ):
+        if min(rung) < 0 or any(place >= len(ladder) for place, ladder in zip(rung, LADDERS, strict=True)):
             return False
         centre, spread = CENTRE_KNOTS[rung.centre], SPREAD_KNOTS[rung.spread]
         if not 1 < max(centre, spread) <= self._most_knots or (spread > 1 and scale.rows.fixed_spread):

@@ -46,6 +46,8 @@ class Form(NamedTuple):
     centre_knots: Floats
     spread_knots: Floats
     tail: int
+    lowest: float = -np.inf  # the spread is constant outside these values of u
+    highest: float = np.inf
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -65,7 +67,7 @@ def evaluate(
     """
     cells, stride, offsets, means, scales = columns
     low, high, weights, least_spread, centre_precision, fixed_spread = rows
-    centre_knots, spread_knots, tail = form
+    centre_knots, spread_knots, tail, lowest, highest = form
     size, width = len(theta), len(offsets)
     first_spread = width + len(centre_knots)
     sloped = len(spread_knots) > 1
@@ -74,7 +76,7 @@ def evaluate(
     basis, roots = np.zeros((size, chunk)), np.zeros((size, 2 * chunk if sloped else chunk))
     centre, centre_slope, log_spread, spread_slope = np.empty(chunk), np.empty(chunk), np.empty(chunk), np.empty(chunk)
     terms = np.zeros((3, 3, chunk))  # for β, centre and spread: the derivative and the two roots
-    gauge = np.zeros(width)
+    scratch, gauge = np.zeros(chunk), np.zeros(width)  # the gauge is half the gradient of the variance of u
     count = total = rest = 0.0
     for i in range(len(low)):
         count += weights[i]
@@ -96,12 +98,17 @@ def evaluate(
                 basis[j, i] = (cells[first + i * stride] - mean) * scale
                 u[i] += beta * basis[j, i]
         spline_basis(centre_knots, theta[width:first_spread], u, basis[width:first_spread], centre, centre_slope)
-        spline_basis(spread_knots, theta[first_spread:], u, basis[first_spread:], log_spread, spread_slope)
+        for i in range(length):
+            scratch[i] = min(max(u[i], lowest), highest)
+        spline_basis(
+            spread_knots, theta[first_spread:], scratch[:length], basis[first_spread:], log_spread, spread_slope
+        )
 
         for i in range(length):
             weight = weights[start + i]
             if sloped:
                 inverse = math.exp(-log_spread[i])
+                spread_slope[i] *= scratch[i] == u[i]
             below = (low[start + i] - centre[i]) * inverse
             if low[start + i] == high[start + i]:
                 value, by_centre = shape_at(below, tail)
@@ -126,7 +133,7 @@ def evaluate(
                 terms[0, 2, i] = terms[2, 2, i] * spread_slope[i]
             else:
                 rest += own
-            centre[i] = weight * u[i] / count  # reused for the gauge
+            scratch[i] = weight * u[i] / count
 
         for i in range(length, chunk):
             for j in range(size):
@@ -136,7 +143,7 @@ def evaluate(
             derivative = along = 0.0
             for i in range(chunk):
                 derivative += basis[j, i] * terms[kind, 0, i]
-                along += basis[j, i] * centre[i]
+                along += basis[j, i] * scratch[i]
                 roots[j, i] = basis[j, i] * terms[kind, 1, i]
             for i in range(chunk if sloped else 0):
                 roots[j, chunk + i] = basis[j, i] * terms[kind, 2, i]
@@ -206,7 +213,7 @@ def maximise(
     size = len(theta)
     first_spread = size - len(form.spread_knots)
     gradient, step, trial, information = np.empty(size), np.zeros(size), np.empty(size), np.empty((size, size))
-    best, length = -np.inf, 1.0
+    best, length, promised = -np.inf, 1.0, 0.0
     for _ in range(MOST_STEPS):
         for j in range(size):
             trial[j] = theta[j] + length * step[j]
@@ -216,7 +223,11 @@ def maximise(
             if length < 1e-3:
                 break
             continue
-        gained, best, length = value - best, value, min(1.0, 2 * length)
+        gained, best = value - best, value
+        # Where the model is wrong, steps are too long or short by a steady factor, which the last one reveals.
+        shortfall = promised * length - gained
+        length = min(max(0.5 * promised * length * length / shortfall, 0.2), 1.5) if shortfall > 0 else 1.0
+        length = 1.0 if length > 0.8 and promised > 20 else length
         for j in range(size):
             theta[j] = trial[j]
         gain = newton_step(information, gradient, step)
@@ -230,4 +241,7 @@ def maximise(
             largest = max(-1.0 - largest, 1e-3)
         for j in range(first_spread, size):
             step[j] *= 0.5 * math.log(max(1 + 2 * largest, 0.02)) / largest
+        promised = 0.0
+        for j in range(size):
+            promised += step[j] * gradient[j]
     return evaluate(columns, rows, form, theta, STIFF, gradient, information, by_row)

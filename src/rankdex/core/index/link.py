@@ -41,14 +41,14 @@ def fitted_link(forms: FormSearch, curves: Curves, freedom: float, slope: float,
     centre[0], centre[-1] = centre[1] + ends[0] - ends[1], centre[-2] + ends[3] - ends[2]
     middle = forms.weights @ np.interp(forms.index, grid, centre) / forms.count
     centre = middle + slope * (centre - middle)
-    spread = np.exp(spline_at(form.spread_knots, curves.log_spread, grid.clip(forms.places[0], forms.places[-1])))
+    spread = np.exp(spline_at(form.spread_knots, curves.log_spread, grid.clip(form.lowest, form.highest)))
 
     levels = LEVELS[form.tail]
     if response.exact_mass.any():
         fitted, spreads = np.interp(forms.index, grid, centre), np.interp(forms.index, grid, spread)
         low, high = ((bound[forms.chosen] - fitted) / spreads for bound in (scale.rows.low, scale.rows.high))
         levels = _noise_levels(low, high, forms.weights, levels)
-    # Residuals are smaller than the noise, and errors on new rows are larger, each by the parameters' share of the rows.
+    # Residuals are smaller than the noise, and errors on new rows are larger, each by the parameters' share.
     share = min((freedom + curves.parameters + 1 - scale.parameters / 2) / response.count, 0.6)
     spread *= math.sqrt((1 + share) / (1 - share))
     way = 1 if unit > 0 else -1

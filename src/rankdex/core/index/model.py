@@ -26,6 +26,15 @@ class Link:
     working: Floats  # the working scale at `response`
     response: Floats
 
+    def __post_init__(self) -> None:
+        for table in (
+            (self.index, self.centre, self.spread),
+            (self.noise_level, self.noise),
+            (self.working, self.response),
+        ):
+            if any(column.shape != (max(len(table[0]), 1),) for column in table):
+                raise ValueError("the columns of a table differ in length")
+
     def quantile(self, index: Floats, level: float) -> Floats:
         centre, spread = self._at(index)
         working = centre + spread * np.interp(level, self.noise_level, self.noise)
@@ -120,17 +129,16 @@ class IndexModel:
             if stored["format"] > FORMAT:
                 raise InputError(f"The model has format {stored['format']}, newer than {FORMAT}. Upgrade rankdex.")
             coef, standardized_coef = np.zeros((2, stored["columns"]))
-            coef[stored["selected"]], standardized_coef[stored["selected"]] = (
-                stored["coef"],
-                stored["standardized_coef"],
-            )
+            coef[stored["selected"]] = stored["coef"]
+            standardized_coef[stored["selected"]] = stored["standardized_coef"]
+            lowest, highest = map(float, stored["index_range"])
             return cls(
                 coef,
                 standardized_coef,
                 stored["shape"],
                 stored["strength"],
                 Link(**{name: np.array(table, dtype=np.float64) for name, table in stored["link"].items()}),
-                tuple(stored["index_range"]),
+                (lowest, highest),
                 np.array(stored["column_range"], dtype=np.float64).reshape(2, len(stored["selected"])),
                 None if stored["outcomes"] is None else tuple(stored["outcomes"]),
                 stored["ties"],

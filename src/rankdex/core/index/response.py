@@ -165,9 +165,12 @@ class Response:
         """A table from the scale back to the response: flat over each block, and linear past exact ends."""
         working, response = scale.values[~self.blocks], self.values[~self.blocks]
         if len(working) > 1 and (scale.name == "log" or len(working) > TABLE_SIZE):
-            grid = np.linspace(working[0], working[-1], TABLE_SIZE)
+            unseen = 3.0 if scale.name == "log" and self.steps[-1] < 1 else 0.0  # censored rows lie up there
+            grid = np.linspace(working[0], working[-1] + unseen, TABLE_SIZE)
             if scale.name == "log":
-                response = np.sign(response[0]) * np.exp(np.interp(grid, working, np.log(np.abs(response))))
+                first, last = np.log(np.abs(response[[0, -1]]))
+                logs = first + (last - first) * (grid - working[0]) / ((working[-1] - working[0]) or 1.0)
+                response = np.sign(response[0]) * np.exp(np.minimum(logs, 650.0))
             else:
                 response = np.interp(grid, working, response)
             free = ~self.blocks[np.searchsorted(scale.edges[1:-1], grid)]
@@ -177,14 +180,16 @@ class Response:
             working, response = np.append(working, ends), np.append(response, self.values[self.blocks].repeat(2))
             order = np.lexsort((response, working))
             working, response = working[order], response[order]
-        ends = []
-        for end, way in ((0, -1), (-1, 1)):
-            inner = np.clip(working[end] - way * (1.0 if scale.name == "scores" else 0.25), working[0], working[-1])
-            run = working[end] - inner
-            slope = 0.0 if self.blocks[end] or not run else (response[end] - np.interp(inner, working, response)) / run
-            # A response that never changes sign is not predicted to.
-            bounded = way * response[end] <= 0 < slope
-            distance = min(abs(response[end]) / slope, FAR) if bounded else FAR
-            ends.append((working[end] + way * distance, 0.0 if distance < FAR else response[end] + way * FAR * slope))
-        (low, lowest), (high, highest) = ends
-        return np.concatenate([[low], working, [high]]), np.concatenate([[lowest], response, [highest]])
+        stretch = 1.0 if scale.name == "scores" else 0.25  # scores are rough, so their slope needs more rows
+        low, lowest = _far_end(-working[::-1], -response[::-1], 0.0 if self.blocks[0] else stretch)
+        high, highest = _far_end(working, response, 0.0 if self.blocks[-1] else stretch)
+        return np.concatenate([[-low], working, [high]]), np.concatenate([[0.0 - lowest], response, [highest]])
+
+
+def _far_end(working: Floats, response: Floats, stretch: float) -> tuple[float, float]:
+    """A point that continues a table upwards with the slope of its last `stretch`, but never to a new sign."""
+    run = min(stretch, working[-1] - working[0])
+    slope = (response[-1] - np.interp(working[-1] - run, working, response)) / run if run > 0 else 0.0
+    if response[-1] <= 0 < response[-1] + FAR * slope:
+        return working[-1] - response[-1] / slope, 0.0
+    return working[-1] + FAR, response[-1] + FAR * slope

@@ -8,6 +8,7 @@ from rankdex.core.index.candidate import Arena, Candidate
 from rankdex.core.index.likelihood import STIFF, evaluate
 from rankdex.core.index.stepwise import stepwise
 from rankdex.core.l1.path import lasso_path
+from rankdex.core.moments import SMALL_GRAM
 from rankdex.core.problem import Floats, Ints
 
 LONGEST_PATH = 80
@@ -49,7 +50,7 @@ def linear_start(arena: Arena) -> tuple[Ints, Floats]:
     entered = [g for g in dict.fromkeys(problem.groups[path.columns].tolist()) if arena.sizes[g]]
     pool = np.array(entered, dtype=np.int64)
     start = int(np.searchsorted(np.cumsum(arena.sizes[pool]), length, side="right"))
-    if not moments.wide:
+    if len(problem.groups) <= max(SMALL_GRAM, arena.most_columns):
         rest = arena.sizes > 0
         rest[pool] = False
         pool = np.concatenate([pool, np.flatnonzero(rest)])

@@ -47,7 +47,7 @@ def settle(arena: Arena, best: Candidate) -> Answer:
     doubtful = len(best.groups) - clear
     if not doubtful and ratio <= (LEFTOVER if len(best.beta) else HINT):
         return plain
-    if doubtful == 1 and clear >= 3 and ratio <= HINT:
+    if doubtful == 1 and ratio <= HINT and len(_earning(arena, best, 2 * CLEAR)[0]) >= 3:
         # One weak group beside several strong ones, with only noise below it, is likelier the top of that noise.
         groups, beta = _earning(arena, best, STRAY)
         if len(groups) == len(best.groups):
@@ -76,14 +76,15 @@ def _summary(
 ) -> Answer | None:
     """The posterior mean's projection on as few groups as keep its fit within `affordable`."""
     information, columns = equations.information / result.dispersion, arena.columns_of(pool)
-    projection = Quadratic(bordered(information, information @ result.mean, 0.0), pool, rss=arena.count)
+    cross = information @ result.mean
+    projection = Quadratic(bordered(information, cross, arena.count + float(result.mean @ cross)), pool)
     for least_gain in (2.0, 1.0, 0.5, 0.2):
         groups, beta = projection.search(arena, start, least_gain / arena.column_cost)
         weights = arena.weights_of(groups, beta)[columns]
         if (weights - result.mean) @ information @ (weights - result.mean) <= affordable and beta.any():
             break
     fitted, seen = weights @ equations.information @ weights, weights @ equations.cross
-    return Answer(groups, beta, result.freedom, min(1.0, fitted / seen), shrunk=True) if seen > 0 else None
+    return Answer(groups, beta, result.freedom, min(1.0, float(fitted / seen)), shrunk=True) if seen > 0 else None
 
 
 def _equations(arena: Arena, at: Candidate, pool: Ints) -> tuple[Equations, float]:

@@ -8,6 +8,7 @@ from rankdex.core.compiled import kernel
 from rankdex.core.problem import Floats, Ints, Mask
 
 FURTHER_COLUMN = 1.25  # in a group; this keeps an idle factor about as unlikely to enter as an idle column
+LEAST_COST = 3.2  # of the first group; with less, noise would often pass in a table of few rows and columns
 LOOK_AHEAD = 3  # groups added past the best set, which lets groups enter jointly or replace others
 REDUNDANT = 1e-11
 
@@ -20,8 +21,9 @@ def selection_cost(groups: int, columns: int, parameters: int, candidates: int, 
     all the model's `parameters`.
     """
     search = math.lgamma(candidates + 1.0) - math.lgamma(candidates - groups + 1.0)
+    first = max(0.0, LEAST_COST - 0.5 * math.log(count) - math.log(candidates)) if groups else 0.0
     crowding = parameters * (parameters + 1) / max(count - parameters - 1, 0.5)
-    return 0.5 * groups * math.log(count) + search + FURTHER_COLUMN * (columns - groups) + crowding
+    return 0.5 * groups * math.log(count) + first + search + FURTHER_COLUMN * (columns - groups) + crowding
 
 
 @kernel(fastmath={"contract"})
@@ -54,7 +56,8 @@ def _change(matrix: Floats, first: int, last: int, entering: bool, swept: Mask, 
         block[i, size] = block[size, i] = matrix[first + i, end]
         for j in range(size):
             block[i, j] = matrix[first + i, first + j]
-    _toggle(block, np.int64(0), size, entering, swept[first:last].copy(), least[first:last])
+    zero = int(np.int64(0))  # a literal would compile `_toggle` a second time
+    _toggle(block, zero, size, entering, swept[first:last].copy(), least[first:last])
     return block[size, size]
 
 
@@ -84,8 +87,8 @@ def stepwise(
     groups = columns = 0
     for g in range(-1, len(chosen)):
         first, last = (0, forced) if g < 0 else (bounds[g], bounds[g + 1])
-        if g < 0 or chosen[g]:
-            _toggle(matrix, first, last, np.bool_(True), swept, least)
+        if wanted := g < 0 or chosen[g]:
+            _toggle(matrix, first, last, wanted, swept, least)
             groups, columns = groups + (g >= 0), columns + (last - first) * (g >= 0)
     least_rss = 1e-3 * start_rss if start_rss > 0 else 1e-10 * matrix[end, end] + 1e-13
     if start_rss > 0:
@@ -103,12 +106,12 @@ def stepwise(
             size = columns + sign * (bounds[g + 1] - bounds[g])
             if sign > 0 and size > most_columns:
                 continue
-            after = rss if g < 0 else rss + _change(matrix, bounds[g], bounds[g + 1], entering, swept, least)
+            after = rss if g < 0 else rss + _change(matrix, bounds[g], bounds[g + 1], not chosen[g], swept, least)
             cost = selection_cost(groups + sign, size, size + forced + 1, candidates, count)
             value = 0.5 * count * math.log(max(after, least_rss)) + strictness * cost
             if g >= 0 and value < pick_value - 1e-7:
                 pick, pick_value = g, value
-            elif g < 0 and value < best - 1e-6 and (columns <= most_columns):
+            elif g < 0 and value < best - 1e-6 and columns <= most_columns:
                 best, best_rss, beyond, idle_turns = value, rss, 0, -1
                 for other in range(len(chosen)):
                     best_chosen[other] = chosen[other]
@@ -117,7 +120,7 @@ def stepwise(
         if pick < 0 or (beyond >= LOOK_AHEAD if entering else pick_value > best + margin):
             entering, beyond, idle_turns = not entering, 0, idle_turns + 1
             continue
-        _toggle(matrix, bounds[pick], bounds[pick + 1], entering, swept, least)
+        _toggle(matrix, bounds[pick], bounds[pick + 1], not chosen[pick], swept, least)
         chosen[pick] = entering
         sign = 1 if entering else -1
         groups, columns = groups + sign, columns + sign * (bounds[pick + 1] - bounds[pick])
