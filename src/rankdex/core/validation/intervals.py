@@ -1,7 +1,7 @@
 """95% intervals for the standardised weights that allow for the selection.
 
 A selection can mislead in three ways, and each widens the interval:
-- a column is in by luck: its interval reaches zero unless nearly every resample selects it;
+- a column is in by luck: its interval reaches zero unless most resamples select it and it passes a Bonferroni test;
 - a weak column is left out: it gets the interval that it would have if it were added, as well as zero;
 - a column that is left out lends its weight to its neighbours: they also get the interval that they would have
   beside the likeliest of the missing columns.
@@ -50,9 +50,11 @@ def intervals(tangent: Tangent, draws: list[dict[str, Any]], clusters: int = 0) 
 
     reach = stdtrit(freedom, 0.975) * inflation * broad.error
     lower, upper = np.minimum(broad.change - reach, 0.0), np.maximum(broad.change + reach, 0.0)
+    luck = stdtrit(freedom, 1 - 0.025 / len(estimate))  # what the luckiest idle column seldom reaches
     for column, again in resampled.items():
         weight = estimate[column]
-        ends = [weight if frequency[column] >= SURE else 0.0]
+        clear = problem.keep[column] or abs(weight) > luck * min(narrow.error[column], errors.get(column, np.inf))
+        ends = [weight if clear and frequency[column] >= SURE else 0.0]
         if column in errors:
             error, quantile = errors[column], stdtrit(1 / (1 / freedom + 1 / len(again)), 0.975)
             ends += np.quantile(again, [0.025, 0.975]).tolist()
