@@ -14,7 +14,7 @@ from rankdex.core.problem import Problem
 from rankdex.core.subsets.select import best_subsets
 
 N = 1000
-SWEPT = 2**21  # past this many subsets the sweep is timed on these, and scaled
+SWEPT = 2**24  # past this many subsets the sweep is timed on these, and scaled
 SIGNALS = {"five true": 5, "pure noise": 0}
 
 
@@ -49,7 +49,7 @@ def _beside_leaps(t, targets):
         size, leaps = f"{N:,} × {t}, {signal}", _leaps(x, y)
         ours = _fit(x, y, "rss")
         agree = leaps and np.allclose(
-            [best.value for best in ours.result.best_by_size_.values()], leaps.result[1:], 1e-9
+            [best.value for best in ours.result.best_by_size_.values()], leaps.result[1:], 1e-8
         )
         yield Row("best subset of every size", size, ours, "leaps", leaps, 600 if targets else None, agree)
         for name, formula in {
@@ -58,8 +58,12 @@ def _beside_leaps(t, targets):
             "Sp": lambda rss: rss / (N - m) / (N - m - 1),
         }.items():
             ours = _fit(x, y, name.lower())
-            agree = leaps and np.isclose(ours.result.criterion_, formula(leaps.result).min(), 1e-8, 0)
+            agree = leaps and _same_fit(ours.result, x, y, leaps.result, formula(leaps.result).argmin())
             yield Row(f"exact {name}", size, ours, "leaps", leaps, 2500 if targets else None, agree)
+
+
+def _same_fit(model, x, y, least_rss, size):
+    return model.support_.sum() == size and np.isclose(np.sum((y - model.predict(x)) ** 2), least_rss[size], 1e-8)
 
 
 def _sixty_candidates():

@@ -84,7 +84,7 @@ class Candidates:
         return np.concatenate([self._by_group[:0], *(self.positions[group] for group in groups)])
 
     def _within_rows(self) -> list[int]:
-        """At most n / log n columns, the size that Fan and Lv (2008) screen to, and two residuals to spare."""
+        """At most n / log n columns, the usual size to screen to, and two residuals to spare."""
         spare = self.rows - self.intercept - self.problem.keep.sum()
         columns = min(spare / math.log(max(spare, 3)), max(spare - 2, min(spare - 1, 1)))
         return _take(self._entered, dict(enumerate(np.diff(self._starts).tolist())), self._most, columns)

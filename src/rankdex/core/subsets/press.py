@@ -13,7 +13,8 @@ from rankdex.core.subsets.triangle import Triangle
 
 TALL = 200  # with more rows a column, a bound that needs none of them leaves only a few subsets to check
 MOST_BOUNDED = 4096
-CHECKED_AT_ONCE = 16
+CHECKED_AT_ONCE = 8
+PRODUCT_SPEED = 16  # a matrix product does this many operations in the time of a tree's one
 
 
 def press_values(space: Space, subsets: Mask) -> Floats:
@@ -41,7 +42,8 @@ def press_values(space: Space, subsets: Mask) -> Floats:
 def search_press(space: Space, top: int) -> tuple[Floats, Mask]:
     """A shortlist that holds the `top` best subsets, and their values."""
     rows, width = len(space.triangle.moments.z), len(space.columns)
-    too_large = 100 * len(space.candidates) * width * rows > space.budget  # the tree's levels would pass 240 MB
+    # The tree's levels would pass 240 MB, or one descent would use up the budget.
+    too_large = max(100, width) * len(space.candidates) * width * rows > space.budget
     if rows > TALL * width or too_large:
         return _check_lower_bounds(space, top)
     order = _costliest_first(space)
@@ -102,8 +104,10 @@ def _first_cutoff(space: Space, top: int) -> float:
 
 def _check_lower_bounds(space: Space, top: int) -> tuple[Floats, Mask]:
     """List subsets by a lower bound, and compute PRESS down the list until the bound passes the values found."""
-    scale, shift, tolls = _lower_bound(space)
     rows, width = len(space.triangle.moments.z), len(space.columns)
+    if 4 * rows * width**2 / PRODUCT_SPEED > space.budget:
+        raise TooMuchWork
+    scale, shift, tolls = _lower_bound(space)
     values, checked, budget, length = np.empty(0), np.empty((0, len(space.candidates)), dtype=bool), space.budget, 64
     while True:
         length = max(length, 4 * top)
@@ -117,7 +121,7 @@ def _check_lower_bounds(space: Space, top: int) -> tuple[Floats, Mask]:
             batch = np.flatnonzero(waiting & (bounds <= cutoff))[: CHECKED_AT_ONCE if len(values) else top]
             if not len(batch):
                 break
-            budget -= rows * np.sum((space.sizes(listed[batch]) + 4) * (width + 8)) / 16
+            budget -= rows * np.sum((space.sizes(listed[batch]) + 4) * (width + 8)) / PRODUCT_SPEED
             if budget < 0 and len(values):
                 raise TooMuchWork
             values = np.append(values, press_values(space, listed[batch]))

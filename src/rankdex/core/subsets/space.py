@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rankdex.core.problem import Floats, Ints, Mask
-from rankdex.core.subsets.triangle import Triangle, r_factor
+from rankdex.core.subsets.triangle import Triangle, invert, r_factor
 
 NUDGE = 3e-8  # its square, and rounding divided by it, are both far below any difference that matters
 SPELL = 2.5e8  # operations that a tree does at a stretch
@@ -70,7 +70,7 @@ class Space:
             nudged.any() and self.triangle.least_rss < 10 * NUDGE**2
         )  # a fit so close that the nudges would decide
         floor = max(self.triangle.floor, 100 * NUDGE**2 * drowned)
-        return SquareRoot(np.linalg.inv(r[:-1, :-1]), r[:-1, -1].copy(), float(r[-1, -1]) ** 2, floor)
+        return SquareRoot(invert(r[:-1, :-1]), r[:-1, -1].copy(), float(r[-1, -1]) ** 2, floor)
 
     @cached_property
     def slack(self) -> float:

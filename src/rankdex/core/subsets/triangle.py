@@ -17,6 +17,15 @@ def r_factor(matrix: Floats) -> Floats:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
+def invert(r: Floats) -> Floats:
+    """The inverse of an upper triangle. By halves it takes a quarter of a general inverse's work, or less."""
+    half = len(r) // 2
+    if half < 64:
+        return np.asarray(np.linalg.inv(r))
+    first, second = invert(r[:half, :half]), invert(r[half:, half:])
+    return np.block([[first, -first @ r[:half, half:] @ second], [np.zeros((len(second), half)), second]])
+
+
 class Triangle:
     """Some of a table's columns and the response, weighted, centred if there is an intercept, and each of length 1.
 
@@ -75,7 +84,7 @@ class Triangle:
         """The coefficients, and a matrix that turns the chosen columns into an orthonormal basis of their span."""
         if not len(self.entangled(chosen)):
             r = r_factor(self.r[:, np.append(chosen, -1)])
-            return np.linalg.solve(r[:-1, :-1], r[:-1, -1]), np.linalg.inv(r[:-1, :-1])
+            return np.asarray(np.linalg.solve(r[:-1, :-1], r[:-1, -1])), invert(r[:-1, :-1])
         left, values, right = np.linalg.svd(self.r[:, chosen] * self._precision[chosen], full_matrices=False)
         real = values > DEPENDENT
         whitener = self._precision[chosen, None] * right[real].T / values[real]
@@ -110,12 +119,12 @@ class Triangle:
         if not self.intercept:
             gram += np.outer(self.means / self.scales, self.means / self.scales)
         try:
-            r = np.linalg.cholesky(gram, upper=True)
+            r = np.asarray(np.linalg.cholesky(gram, upper=True))
         except np.linalg.LinAlgError:
             return gram[:0]
         with np.errstate(over="ignore", invalid="ignore"):
-            inflation = np.square(np.linalg.inv(r)).sum(axis=1).max()
-        return np.asarray(r) if inflation < SAFE_INFLATION else gram[:0]
+            inflation = np.square(invert(r)).sum(axis=1).max()
+        return r if inflation < SAFE_INFLATION else gram[:0]
 
     def _by_householder(self) -> Floats:
         width = len(self.columns)
