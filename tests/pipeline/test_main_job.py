@@ -8,8 +8,10 @@ import pandas as pd
 import pytest
 
 from rankdex import BestSubset, RankL1, RankOLS, SparseIndex
+from rankdex.cli.main import main
 from rankdex.config import Options, load_config
-from tests.pipeline.harness import ROOT, call, frame, rankdex, snakemake, summary
+from rankdex.pipeline import sizing
+from tests.pipeline.harness import ROOT, RUN, call, frame, published, rankdex, snakemake, summary
 
 TERMS = ["a", "b", "c", "d"]
 
@@ -85,3 +87,18 @@ def test_a_stage_runs_by_hand(folder, workspace):
     assert "--ties" in call([*script, "--help"], folder).stdout
     call([*script, "--design", design, "--c", "1.2", "--output", "fit.json"], folder)
     assert json.loads((folder / "fit.json").read_text())[0]["details"]["c"] == 1.2
+
+
+def test_split_jobs_give_the_same_numbers_as_one(tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(150, 12)).cumsum(axis=1)).add_prefix("x")
+    table.assign(y=table.x3 - table.x7 + rng.normal(size=150)).to_csv(tmp_path / "t.csv", index=False)
+    rankdex(tmp_path, *RUN, "--workspace", "whole", "--cores", "1")
+    monkeypatch.setattr(sizing, "_SECONDS_A_JOB", 0.15)
+    monkeypatch.setattr(sizing, "delta_jobs", lambda *_: 2)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit, match="0"):
+        main([*RUN, "--workspace", "split", "--cores", "2"])
+    for stage in ("validate", "criteria"):
+        assert len(list(tmp_path.glob(f"split/data/logs/{stage}/*.log"))) == 3
+    assert published(tmp_path / "split") == published(tmp_path / "whole")

@@ -12,11 +12,13 @@ use rule ingest as rank_l1 with:
         "data/logs/rank_l1/{key}.log",
 
 
+# refine and validate are the longest chain, so they start first.
 use rule ingest as refine with:
     output:
         "data/cache/refine/{key}.json",
     log:
         "data/logs/refine/{key}.log",
+    priority: 1
 
 
 use rule ingest as method with:
@@ -26,6 +28,7 @@ use rule ingest as method with:
         "data/logs/method/{key}.log",
 
 
+# The subset criteria. The name `subsets` belongs to the study.
 use rule ingest as criteria with:
     output:
         "data/cache/criteria/{key}.json",
@@ -38,3 +41,4 @@ use rule ingest as validate with:
         "data/cache/validate/{key}.json",
     log:
         "data/logs/validate/{key}.log",
+    priority: 1

@@ -26,6 +26,9 @@ class Driver:
 
         @cache
         def planned() -> list[str]:
+            if self._workflow.executor_plugin is not None and self._workflow.local_exec:
+                # The limit protects a cluster's scheduler. Here its timer would only hold the exit for a second.
+                self._workflow.scheduling_settings.max_jobs_per_timespan = None
             return self._jobs.goals if self._given else _or_exit(lambda: self._plan(study))
 
         return lambda _wildcards: planned()

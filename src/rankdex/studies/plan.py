@@ -26,17 +26,19 @@ def plan_simulation(name: str, study: Simulation, workspace: Path) -> Step:
     tables = sum(
         batch.settings["count"] * len(batch.settings["designs"]) * len(batch.settings["p"]) for batch in batches
     )
+    megabytes = max(batch.needs.megabytes for batch in batches) + 1e-4 * tables * len(methods)
+    finishing = Needs(megabytes, tables / 500, group="finish")
     tally = Step(
         "tally",
         {"designs": batches, "fits": fits},
         {"methods": [{"name": label, "cutoff": method.cutoff} for label, method in methods.items()]},
-        needs=Needs(max(batch.needs.megabytes for batch in batches) + 1e-4 * tables * len(methods), tables / 500),
+        needs=finishing,
     )
     options = {label: method.options for label, method in methods.items()}
     inputs: dict[str, Any] = {"tally": tally}
     if isinstance(study, Paper):
         inputs["claims"] = list(_claims(study, workspace))
-    return Step(f"{name}_report", inputs, {"seed": study.seed, "options": options}, suffix="", needs=Needs(seconds=10))
+    return Step(f"{name}_report", inputs, {"seed": study.seed, "options": options}, suffix="", needs=finishing)
 
 
 def batch_ranges(replications: int, batch_size: int) -> Iterator[range]:
