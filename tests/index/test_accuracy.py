@@ -110,3 +110,9 @@ def test_public_tables(public_table, name, response, drivers):
     selected = SparseIndex().fit(table.drop(columns=response), table[response]).selected_
     assert 2 <= len(selected) <= 30
     assert drivers <= set(selected)
+
+
+@pytest.mark.parametrize("noise", [1e-2, 1e-4, 1e-6, 1e-9])
+def test_error_falls_with_the_noise(noise):
+    drawn = samples(lambda u, rng: rng.normal(u, noise), 60, 30, 40)
+    assert max(error(sample, SparseIndex().fit(sample.x, sample.y).coef_) for sample in drawn) < noise**2 + 1e-13

@@ -119,3 +119,22 @@ def test_a_wholly_censored_response_is_refused():
     x, y, _ = table(stress.linear, 0)
     with pytest.raises(InputError, match="Every row is censored"):
         SparseIndex().fit(x, y, censored=np.ones(len(y)))
+
+
+@pytest.mark.parametrize("code", [-99.0, 1e4, 1e9])
+def test_wild_cells_do_not_hide_a_column(code):
+    x, y, _ = table(stress.linear, 0)
+    clean = SparseIndex().fit(x, y)
+    column = int(clean.model_.selected[0])
+    x[:2, column] = code
+    fit = SparseIndex().fit(x, y)
+    assert fit.coef_ == pytest.approx(clean.coef_, abs=0.03)
+    assert (fit.model_.form["wild_columns"], fit.model_.form["wild_rows"]) == ([column], 2)
+    assert np.flatnonzero(fit.outside(x)).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("weight", [1e3, 1e6, 1e12])
+def test_enormous_weights_keep_the_direction(weight):
+    x, y, _ = table(stress.square, 0)
+    fit, heavy = SparseIndex().fit(x, y), SparseIndex().fit(x, y, sample_weight=np.full(len(y), weight))
+    assert heavy.coef_ @ fit.coef_ > 0.98

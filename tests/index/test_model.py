@@ -6,7 +6,10 @@ from scipy.special import ndtr
 
 from rankdex import SparseIndex
 from rankdex.core.errors import InputError
+from rankdex.core.index.candidate import Arena
+from rankdex.core.index.forms import FormSearch, Rung
 from rankdex.core.index.model import IndexModel
+from rankdex.core.problem import Problem
 from rankdex.simulate import stress
 from rankdex.simulate.designs import autoregressive
 from rankdex.simulate.draw import draw
@@ -105,3 +108,10 @@ def test_a_level_in_percent_is_refused():
     fit, x, _, _ = fitted(stress.linear)
     with pytest.raises(InputError, match="between 0 and 1"):
         fit.predict_interval(x, 90)
+
+
+def test_a_form_too_rich_for_the_rows_falls_back_to_one_with_a_centre():
+    x = np.random.default_rng(0).normal(size=(30, 1))
+    arena = Arena(Problem.of(x, 3 * x[:, 0]))
+    curves = FormSearch(arena, x[:, 0].copy(), columns=2).best(arena.response.scales, Rung(0, 1, 1))[0]
+    assert (len(curves.centre), len(curves.log_spread)) == (2, 1)

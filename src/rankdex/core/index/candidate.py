@@ -87,9 +87,10 @@ class Arena:
         weights, exact = self._distinct
         return max(1.0, float(weights[exact] @ weights[exact] / max(weights[exact].sum(), 1.0)))
 
-    def link_cost(self, curves: Curves) -> float:
+    def link_cost(self, curves: Curves, share: float = 1.0) -> float:
+        """What the curves must earn on a sample of this share of the observations."""
         estimated = curves.scale.parameters
-        return self.copies * (LINK_PARAMETER * (curves.parameters - 1 - estimated) + estimated)
+        return max(1.0, share * self.copies) * (LINK_PARAMETER * (curves.parameters - 1 - estimated) + estimated)
 
     def columns_of(self, groups: Ints) -> Ints:
         """The forced columns, then those of each group in turn."""

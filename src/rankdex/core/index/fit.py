@@ -1,8 +1,10 @@
 """The recommended method: search for the best candidate, shrink it if it is in doubt, and describe it."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from rankdex.core.index.candidate import Arena
+from rankdex.core.index.candidate import Arena, Candidate
 from rankdex.core.index.description import exact_ties, orientation, strength_of
 from rankdex.core.index.forms import FormSearch, rung_of
 from rankdex.core.index.link import fitted_link, marginal_link
@@ -10,6 +12,7 @@ from rankdex.core.index.model import IndexModel
 from rankdex.core.index.search import best_candidate
 from rankdex.core.index.selection import unit_index
 from rankdex.core.index.shrinkage import settle
+from rankdex.core.index.wild import hidden_columns
 from rankdex.core.problem import Fit, Floats, Ints, Problem, unit_length
 
 
@@ -20,10 +23,22 @@ def sparse_index(problem: Problem) -> Fit:
 
 
 def fit_index(problem: Problem) -> IndexModel:
+    """Where wild cells hide a column, their rows are left out, and `form` says so."""
     arena = Arena(problem)
-    response, moments = arena.response, arena.moments
+    best, ranges = best_candidate(arena), _ranges(problem.x)
+    hidden, wild = hidden_columns(arena, best, ranges)
+    if len(hidden) and arena.moments.shares @ wild < 0.1 and np.ptp(problem.y[~wild]) > 0:
+        tame = Arena(problem.rows(~wild))
+        model = _finish(tame, best_candidate(tame), _ranges(tame.problem.x))
+        if model.coef[hidden].any():
+            left_out = {"wild_columns": hidden.tolist(), "wild_rows": arena.count - tame.count}
+            return replace(model, form=model.form | left_out)
+    return _finish(arena, best, ranges)
+
+
+def _finish(arena: Arena, best: Candidate, ranges: Floats) -> IndexModel:
+    problem, response, moments = arena.problem, arena.response, arena.moments
     outcomes = (float(response.values[0]), float(response.values[1])) if response.two_valued else None
-    best = best_candidate(arena)
     answer = settle(arena, best)
     if not answer.beta.any():
         zeros = np.zeros(len(problem.groups))
@@ -40,7 +55,7 @@ def fit_index(problem: Problem) -> IndexModel:
     largest = np.abs(weights).argmax()
     offset, unit = moments.means[chosen] @ coef[chosen], coef[largest] * moments.sds[largest] / weights[largest]
     strength = strength_of(forms, curves, index, answer.freedom)
-    column_range = _column_range(problem.x, chosen)
+    column_range = ranges[:, chosen]
     rounding = 1e-12 * np.abs(column_range).max(axis=0) @ np.abs(coef[chosen])
     ends = np.sort(offset + unit * np.array([index.min(), index.max()]))
     return IndexModel(
@@ -72,8 +87,5 @@ def _spread_evenly(arena: Arena, groups: Ints, beta: Floats) -> Floats:
     return beta - redundant @ (redundant.T @ beta)
 
 
-def _column_range(x: Floats, chosen: Ints) -> Floats:
-    if 8 * len(chosen) > x.shape[1]:
-        return np.array([x.min(axis=0), x.max(axis=0)])[:, chosen]
-    used = x.T[chosen]
-    return np.array([used.min(axis=1), used.max(axis=1)])
+def _ranges(x: Floats) -> Floats:
+    return np.array([x.min(axis=0), x.max(axis=0)])

@@ -33,7 +33,7 @@ class Rung(NamedTuple):
 
 LINE = Rung(0, 1, 0)
 CURVE = Rung(0, 4, 0)
-FAN = Rung(0, 1, 2)
+FAN = Rung(0, 1, 1)
 
 
 def rung_of(curves: Curves) -> Rung:
@@ -83,7 +83,7 @@ class FormSearch:
         score, curves, rung = max(results, key=lambda result: result[0])
         if self.count < self.arena.count:
             # A slight misfit that the sample cannot see would let idle columns in on the whole table.
-            wanted = int(np.searchsorted(CENTRE_KNOTS, self.arena.count**0.18))
+            wanted = int(np.searchsorted(CENTRE_KNOTS[:-1], self.arena.count**0.18))
             finer = rung._replace(centre=wanted)
             if wanted > rung.centre > (curves.scale.name != "scores") and self._allowed(curves.scale, finer):
                 curves = self.fit(curves.scale, finer, curves)[1]
@@ -106,7 +106,8 @@ class FormSearch:
         if self.count < self.arena.count:
             rows = rows._replace(low=rows.low[self.chosen], high=rows.high[self.chosen], weights=self.weights)
         crowding = selection_cost(0, 0, self.columns + curves.parameters, 0, float(self.count))
-        offset = scale.log_jacobian * self.count - self.strictness * self.arena.link_cost(curves) - crowding
+        cost = self.strictness * self.arena.link_cost(curves, self.count / self.arena.count) + crowding
+        offset = scale.log_jacobian * self.count - cost
         score = offset + maximise(
             self._view, rows, form, theta, self._by_row, 0.1 + 1e-4 * self.count, to_beat - offset
         )
@@ -146,7 +147,8 @@ class FormSearch:
         return rung == LINE or self.arena.count / self.arena.copies >= min(needed, 2 * parameters + 60 + 30 * rung.tail)
 
     def _climb(self, scale: Scale, start: Rung) -> tuple[float, Curves, Rung]:
-        simpler = (start._replace(centre=centre) for centre in range(start.centre, -1, -1))
+        # Where the rows cannot bear the start, give up its tail and spread, and then knots of its centre.
+        simpler = [start, *(Rung(0, centre, 0) for centre in range(start.centre, 0, -1))]
         rung = next((rung for rung in simpler if self._allowed(scale, rung)), LINE)
         score, curves = self.fit(scale, rung)
         tried = {rung}

@@ -42,9 +42,11 @@ class Posterior:
 
 
 class _Prior:
-    def __init__(self, narrowest: float, widest: float, columns: int, unseen: int) -> None:
+    def __init__(self, narrowest: float, widest: float, columns: int, unseen: int, variety: float) -> None:
+        """`variety` is 1 for unrelated columns. Those that are much alike teach as little as a shorter list would."""
         self.variances = np.append(0.0, narrowest * 3.0 ** np.arange(2 + int(np.log(widest / narrowest) / np.log(3))))
         self.columns, self.unseen = columns + unseen, unseen
+        self.usual_count = SHORT_LIST**2 / (self.columns * variety)
         self.shares = np.full(len(self.variances), 0.5 / (len(self.variances) - 1))
         self.shares[0] = 0.5 + unseen / columns
 
@@ -53,7 +55,7 @@ class _Prior:
         variances, and the estimates' log density."""
         widths = self.variances[1:]
         usual = np.exp(-0.5 * np.log(widths / max(total_square / self.columns, widths[0])) ** 2)
-        imagined = np.append(0.3 + self.unseen, 1 / len(widths) + SHORT_LIST**2 / self.columns * usual / usual.sum())
+        imagined = np.append(0.3 + self.unseen, 1 / len(widths) + self.usual_count * usual / usual.sum())
         totals = doubts[:, None] + self.variances
         logs = -0.5 * (np.log(totals) + estimates[:, None] ** 2 / totals)
         peaks = logs.max(axis=1)
@@ -73,7 +75,11 @@ def posterior(equations: Equations) -> Posterior:
     size, free = len(cross), slice(equations.flat, None)
     unit = float(information.diagonal()[free].mean())
     widest = max(float((start[free] ** 2).max()), float((cross[free] ** 2).max()) / unit**2, 4 / unit)
-    prior = _Prior(min(0.5, 2 * count / size**1.5) / unit, widest, size - equations.flat, equations.unseen)
+    variety = np.sqrt((information.diagonal()[free] ** 2).sum() / (information[free, free] ** 2).sum())
+    narrowest = min(0.5, 2 * count / size**1.5) / unit
+    prior = _Prior(narrowest, widest, size - equations.flat, equations.unseen, float(variety))
+    # With enough columns to fit every row, the usual estimate of the noise can sink towards 0, so err the other way.
+    rows_a_weight = 2 if size >= count else 1
     # Each weight's prior is stood in for by a normal one, with this precision and this precision times mean.
     precision, shift = 1 / (start**2 + 1 / unit), np.zeros(size)
     precision[: equations.flat] = 1e-9 * unit
@@ -96,7 +102,9 @@ def posterior(equations: Equations) -> Posterior:
         wanted = np.maximum(1 / np.maximum(variances, 1e-6 / unit) - 1 / doubts, 0.05 / (means**2 + doubts))
         precision[free] += DAMPING * (wanted - precision[free])
         shift[free] += DAMPING * (means * (wanted + 1 / doubts) - estimates / doubts - shift[free])
-        dispersion += DAMPING * (equations.rss(mean) / max(count - freedom - 1, 0.1 * count) - dispersion)
+        dispersion += DAMPING * (
+            equations.rss(mean) / max(count - rows_a_weight * freedom - 1, 0.1 * count) - dispersion
+        )
 
     # The evidence under the stand-ins, with each then replaced by the real prior.
     stand_ins, spreads, square = shift[free] / precision[free], doubts + 1 / precision[free], equations.rss(0 * mean)

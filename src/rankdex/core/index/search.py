@@ -18,9 +18,9 @@ def best_candidate(arena: Arena) -> Candidate:
     """The candidate with the best score. It has no groups and no weights if nothing is worth selecting."""
     groups, beta = linear_start(arena)
     if len(beta):
-        explained = beta @ arena.moments.cross[arena.columns_of(groups)] / arena.moments.z_variance
+        explained = beta @ arena.moments.cross[arena.columns_of(groups)]
         best = refine(arena, groups, beta if explained > 1e-20 else np.ones(len(beta)), LINE)
-        if explained > ROOM:
+        if explained > ROOM * arena.moments.z_variance:
             return best
     empty = _empty(arena)
     if not len(beta):

@@ -22,8 +22,10 @@ POOL, LARGEST_POOL = 250, 1500  # groups; between these, a third of the rows
 CLEAR = 12.0  # a column that earns this much log-likelihood above its cost is beyond doubt
 FEW_ROWS = 100  # with fewer, each effect too weak to be chosen holds much of the noise, so doubt begins sooner
 STRAY = 1.5  # and a lone doubtful one must earn this much above its cost
-LEFTOVER, HINT = 4.0, 1.2  # log-likelihood ratios at which the unchosen columns show signal, and hint at it
+# Log-likelihood ratios at which the unchosen columns show signal, hint at it, and do not rule it out.
+LEFTOVER, HINT, FAINT = 4.0, 1.2, 0.6
 EVIDENCE = 2.0  # the log Bayes factor needed to select anything when no column stands out alone
+EXACT = 1e11  # past this χ² for the index, what looks like noise is mostly rounding
 WARY = 3.0  # how many times its usual cost a bend or a tail must earn before weights are shrunk to suit it
 _SHARES, _GAINS = (grid.reshape(-1, 1) for grid in np.meshgrid([0.03, 0.1, 0.3, 1.0], [0.1, 0.3, 1.0, 3.0, 9.0]))
 
@@ -42,8 +44,9 @@ def settle(arena: Arena, best: Candidate) -> Answer:
     plain = Answer(best.groups, best.beta, len(best.beta))
     if not len(arena.free_groups) or not arena.most_columns:
         return plain
-    ratio = _leftover(arena, best)
-    clear = len(_earning(arena, best, CLEAR * max(1.0, FEW_ROWS / arena.count) ** 2)[0])
+    ratio, alike = _leftover(arena, best), _has_many_stand_ins(arena, best)
+    needed = CLEAR * (max(1.0, FEW_ROWS / arena.count) ** 2 if ratio > FAINT else 1.0) * (3 if alike else 1)
+    clear = len(_earning(arena, best, needed)[0])
     doubtful = len(best.groups) - clear
     if not doubtful and ratio <= (LEFTOVER if len(best.beta) else HINT):
         return plain
@@ -53,22 +56,27 @@ def settle(arena: Arena, best: Candidate) -> Answer:
         if len(groups) == len(best.groups):
             return plain
         return Answer(groups, arena.fit(groups, unit_index(arena, groups, beta), best.curves).beta, len(beta))
-    return _shrink(arena, best, ratio, 0.01 if ratio > HINT and (doubtful or not clear) else 0.04) or plain
 
-
-def _shrink(arena: Arena, best: Candidate, ratio: float, slack: float) -> Answer | None:
-    """`ratio` is from `_leftover`. Zeros may add `slack` to the noise's variance, or a fifth to the fit's error."""
     if best.curves.parameters > 1 and len(best.beta):
         forms = FormSearch(arena, best.index, len(best.beta), WARY)
         best = arena.fit(best.groups, best.beta, forms.best(arena.response.scales, rung_of(best.curves))[0])
     pool = np.concatenate([best.groups, outsiders(arena, best, int(np.clip(arena.count / 3, POOL, LARGEST_POOL)))])
     equations, shortfall = _equations(arena, best, pool)
-    if (shortfall > 1.5 and arena.response.has_blocks and ratio <= LEFTOVER) or not equations.information.any():
-        return None
+    untrusted = shortfall > 1.5 and arena.response.has_blocks and ratio <= LEFTOVER
+    if untrusted or not equations.information.any() or equations.start @ equations.cross > EXACT:
+        return plain
     result = posterior(equations)
     if not len(best.beta) and result.evidence < EVIDENCE:
-        return None
-    return _summary(arena, equations, result, pool, len(best.groups), max(0.2 * result.freedom, slack * arena.count))
+        return plain
+
+    # The squared error that zeros may add to the fit, in units of the noise's variance.
+    if alike and not clear:
+        affordable = 0.05 * result.freedom
+    elif ratio > HINT and (doubtful or not clear):
+        affordable = max(0.2 * result.freedom, 0.01 * arena.count)
+    else:
+        affordable = max(0.2 * result.freedom, 0.04 * arena.count, 4.0 if ratio <= FAINT else 0.0)
+    return _summary(arena, equations, result, pool, len(best.groups), affordable) or plain
 
 
 def _summary(
@@ -123,6 +131,14 @@ def _leftover(arena: Arena, best: Candidate) -> float:
     tests = score_tests(arena, best)[arena.free_columns]
     ratios = np.exp(np.minimum(tests[tests > 0], 100) * (_GAINS / (2 + 2 * _GAINS))) / np.sqrt(1 + _GAINS)
     return float(np.log1p(_SHARES * (ratios - 1)).sum(axis=1).max())
+
+
+def _has_many_stand_ins(arena: Arena, best: Candidate) -> bool:
+    """Whether the columns outnumber the rows and mostly resemble the chosen ones, as in spectra or gene expression.
+    The winners among those owe much to luck, and what they miss is too thinly spread for tests to see."""
+    if len(arena.free_columns) < arena.count or not len(best.groups):
+        return False
+    return bool(np.mean(arena.moments.gram_columns(arena.columns_of(best.groups)) ** 2) > 0.25)
 
 
 def _earning(arena: Arena, best: Candidate, extra: float) -> tuple[Ints, Floats]:

@@ -8,7 +8,7 @@ from rankdex.core.compiled import kernel
 from rankdex.core.problem import Floats, Ints, Mask
 
 FURTHER_COLUMN = 1.25  # in a group; this keeps an idle factor about as unlikely to enter as an idle column
-LEAST_COST = 3.2  # of the first group; with less, noise would often pass in a table of few rows and columns
+LEAST_COST = 3.4  # of the first group; with less, noise would often pass in a table of few rows and columns
 LOOK_AHEAD = 3  # groups added past the best set, which lets groups enter jointly or replace others
 REDUNDANT = 1e-11
 
