@@ -105,7 +105,14 @@ def test_warnings_name_the_right_columns_and_rows():
     assert sorted(only("a true column has a copy with correlation 0.99").groups) == [0, 5]
     hidden = only("two cells of a true column hold 999")
     assert (hidden.groups, hidden.figures["rows"]) == ([0], [0, 1])
-    assert "Without them (where dose is 999)" in describe(hidden, ["dose"])
+    assert "2 rows were left out of the fit (where dose is 999)" in describe(hidden, ["dose"])
+
+
+def test_wild_rows_that_the_fit_left_out_do_not_spoil_its_intervals():
+    problem = FLAWED["two cells of a true column hold 999"][1](np.random.default_rng(0))
+    result = checked(problem)
+    assert result.frequency[0] > 0.8
+    assert 0.2 < result.lower[0] < 3.25**-0.5 < result.upper[0] < 0.9
 
 
 def test_clean_tables_seldom_raise_a_warning():

@@ -43,20 +43,26 @@ def few_rows(tangent: Tangent, pool: Pool) -> list[Finding]:
         for suspect in suspects:
             group = int(rest.groups[suspect.column])
             if change := _change(rest, tangent.model, fit, group):
-                return [Finding("few_rows", [group], {"change": change, **_whereabouts(pool, suspect)})]
+                figures = _whereabouts(pool.table, pool.rows[suspect.rows], suspect.column if suspect.extreme else None)
+                count = float(pool.weights[suspect.rows].sum())
+                return [Finding("few_rows", [group], {"change": change, **figures, "count": count})]
     return []
 
 
-def _whereabouts(pool: Pool, suspect: _Suspect) -> dict[str, Any]:
-    """The rows' positions and number, and their range in the column unless it is a factor's."""
-    table, rows = pool.table, pool.rows[suspect.rows]
-    values = table.x[rows, suspect.column]
-    alone = (table.groups == table.groups[suspect.column]).sum() == 1
-    return {
-        "rows": sorted(rows.tolist()),
-        "count": float(pool.weights[suspect.rows].sum()),
-        "range": [float(values.min()), float(values.max())] if alone and suspect.extreme else None,
-    }
+def left_out_rows(problem: Problem, model: IndexModel) -> Finding:
+    """The fit has itself left out some rows, because wild cells there hid a column."""
+    columns = [column for column in model.form["wild_columns"] if model.coef[column]]
+    groups, rows = np.unique(problem.groups[columns]).tolist(), np.flatnonzero(model.outside(problem.x))
+    figures = _whereabouts(problem, rows, columns[0] if len(columns) == 1 else None)
+    return Finding("few_rows", groups, {"change": "left_out", **figures, "count": model.form["wild_rows"]})
+
+
+def _whereabouts(problem: Problem, rows: Ints, extreme_in: int | None) -> dict[str, Any]:
+    """The rows' positions, and their range in the column where they are extreme, unless that is a factor's."""
+    ends = None
+    if extreme_in is not None and (problem.groups == problem.groups[extreme_in]).sum() == 1:
+        ends = [float(problem.x[rows, extreme_in].min()), float(problem.x[rows, extreme_in].max())]
+    return {"rows": sorted(rows.tolist()), "range": ends}
 
 
 def _suspects(tangent: Tangent, pool: Pool) -> Iterator[_Suspect]:

@@ -57,13 +57,19 @@ def _second_direction(names: list[str], figures: dict[str, Any], response: str) 
 
 def _few_rows(names: list[str], figures: dict[str, Any], response: str) -> str:
     count, name = round(figures["count"]), names[0]
+    ends = " to ".join(dict.fromkeys(f"{end:.6g}" for end in figures["range"] or []))
+    where = f" (where {name} is {ends})" if ends else ""
+    if figures["change"] == "left_out":
+        subject, them = (f"{count} rows were", "them") if count > 1 else ("One row was", "it")
+        return (
+            f"{subject} left out of the fit{where}, because wild values there hid the effect of {_listed(names)}. "
+            f'Check {them} for errors, or for a code that means "unknown".'
+        )
     change = {
         "dropped": f"{name} is no longer selected",
         "added": f"{name} is selected too",
         "moved": f"the weight of {name} changes by more than half",
     }[figures["change"]]
-    ends = " to ".join(dict.fromkeys(f"{end:.6g}" for end in figures["range"] or []))
-    where = f" (where {name} is {ends})" if ends else ""
     subject, them = (f"Just {count} rows decide", "them") if count > 1 else ("One row decides", "it")
     return f"{subject} part of the answer. Without {them}{where}, {change}. Check {them} for errors."
 

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from rankdex.core.errors import InputError
 from rankdex.core.index.model import IndexModel
 from rankdex.core.problem import Floats, Ints, Problem
-from rankdex.core.validation.few_rows import few_rows
+from rankdex.core.validation.few_rows import few_rows, left_out_rows
 from rankdex.core.validation.findings import Finding
 from rankdex.core.validation.held_out import hold_out, plan_folds, pooled_errors
 from rankdex.core.validation.intervals import frequencies, intervals
@@ -70,7 +70,8 @@ def run_part(
     if count < 0 or seed < 0:
         raise InputError("Neither the number of resamples nor the seed may be negative.")
     jobs = [partial(hold_out, fold, seed, gaps or {}) for fold in plan_folds(pool, seed)]
-    jobs += [partial(resample, pool, model, number, seed) for number in range(count)]
+    fitted = _tame_pool(problem, model, fold_groups) or pool
+    jobs += [partial(resample, fitted, model, number, seed) for number in range(count)]
     # One BLAS thread a job: that is faster, and rounding cannot depend on the number of cores.
     with threadpool_limits(1), ThreadPoolExecutor(threads) as workers:
         results = list(workers.map(lambda job: job(), jobs[part[0] :: part[1]]))
@@ -84,12 +85,13 @@ def summarise(
     problem: Problem, model: IndexModel, parts: list[dict[str, Any]], fold_groups: Ints | None = None
 ) -> Validation:
     """The conclusions, from all the parts in any order."""
-    pool = Pool.of(problem, fold_groups)
+    left_out = [left_out_rows(problem, model)] if "wild_columns" in model.form else []
+    pool = _tame_pool(problem, model, fold_groups) or Pool.of(problem, fold_groups)
     folds, draws = (
         sorted((each for part in parts for each in part[kind]), key=lambda each: each["number"])
         for kind in ("folds", "draws")
     )
-    tangent = Tangent(problem, model)
+    tangent = Tangent(pool.table, model)
     rows = min(PATTERN_ROWS, PATTERN_CELLS // len(model.coef))
     sample = pool.at_most(rows, np.random.default_rng(0)).with_at_least(LEAST_CLUSTERS)
     sampled = Tangent(sample.problem(), model)
@@ -97,7 +99,7 @@ def summarise(
     warnings = [
         *leaked,
         *no_signal(tangent, draws),
-        *few_rows(tangent, pool),
+        *(left_out or few_rows(tangent, pool)),
         *([] if leaked else second_direction(sampled, sample.clusters)),  # what a leak leaves means nothing
         *substitutes(tangent),
     ]
@@ -107,3 +109,11 @@ def summarise(
     frequency = frequencies(draws, problem.groups)
     held_out = pooled_errors(folds, by_group=pool.clusters is not None)
     return Validation(len(draws), frequency, model.standardized_coef, lower, upper, held_out, warnings)
+
+
+def _tame_pool(problem: Problem, model: IndexModel, fold_groups: Ints | None) -> Pool | None:
+    """The rows that the model was fitted to, if it left wild ones out. Only the held-out error still counts those."""
+    if "wild_columns" not in model.form:
+        return None
+    tame = ~model.outside(problem.x)
+    return Pool.of(problem.rows(tame), None if fold_groups is None else fold_groups[tame])
