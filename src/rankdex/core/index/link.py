@@ -19,6 +19,7 @@ FINE = np.linspace(-1, 1, 97)
 MODEL_ROWS = 25.0  # the fitted noise counts as this many rows beside the residuals
 TEMPER = 3.0  # a form's weight in the average falls by e for each so much score that it lacks
 REACH = 3.0  # sds of the index past the fitted rows, beyond which only a plain linear fit is extrapolated
+OVERSHOOT = 0.5  # and by then other fits may have left the range of the response by this share of it
 
 
 def marginal_link(response: Response) -> Link:
@@ -39,6 +40,12 @@ def fitted_link(forms: FormSearch, curves: Curves, freedom: float, slope: float,
     centre = _averaged_centre(forms, scale, grid)
     ends = spline_at(form.centre_knots, curves.centre, grid[[0, 1, -2, -1]])
     centre[0], centre[-1] = centre[1] + ends[0] - ends[1], centre[-2] + ends[3] - ends[2]
+    working, units = response.inverse(scale)
+    if reach < FAR and response.censored is None:
+        least, most = response.values[0], response.values[-1]
+        low, high = np.interp([least - (most - least) * OVERSHOOT, most + (most - least) * OVERSHOOT], units, working)
+        for end, last in ((0, 1), (-1, -2)):
+            centre[end] = min(max(centre[end], min(low, centre[last])), max(high, centre[last]))
     middle = forms.weights @ np.interp(forms.index, grid, centre) / forms.count
     centre = middle + slope * (centre - middle)
     spread = np.exp(spline_at(form.spread_knots, curves.log_spread, grid.clip(form.lowest, form.highest)))
@@ -52,7 +59,7 @@ def fitted_link(forms: FormSearch, curves: Curves, freedom: float, slope: float,
     share = min((freedom + curves.parameters + 1 - scale.parameters / 2) / response.count, 0.6)
     spread *= math.sqrt((1 + share) / (1 - share))
     way = 1 if unit > 0 else -1
-    return Link((offset + unit * grid)[::way], centre[::way], spread[::way], levels, NOISE, *response.inverse(scale))
+    return Link((offset + unit * grid)[::way], centre[::way], spread[::way], levels, NOISE, working, units)
 
 
 def _averaged_centre(forms: FormSearch, scale: Scale, grid: Floats) -> Floats:

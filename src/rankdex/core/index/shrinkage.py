@@ -22,8 +22,8 @@ POOL, LARGEST_POOL = 250, 1500  # groups; between these, a third of the rows
 CLEAR = 12.0  # a column that earns this much log-likelihood above its cost is beyond doubt
 FEW_ROWS = 100  # with fewer, each effect too weak to be chosen holds much of the noise, so doubt begins sooner
 STRAY = 1.5  # and a lone doubtful one must earn this much above its cost
-# Log-likelihood ratios at which the unchosen columns show signal, hint at it, and do not rule it out.
-LEFTOVER, HINT, FAINT = 4.0, 1.2, 0.6
+LEFTOVER, HINT = 4.0, 1.2  # log-likelihood ratios at which the unchosen columns show signal, and hint at it
+RELATED, ALIKE = 0.08, 0.25  # values of `_likeness`: as in most real tables, and as in spectra or gene expression
 EVIDENCE = 2.0  # the log Bayes factor needed to select anything when no column stands out alone
 EXACT = 1e11  # past this χ² for the index, what looks like noise is mostly rounding
 WARY = 3.0  # how many times its usual cost a bend or a tail must earn before weights are shrunk to suit it
@@ -44,8 +44,9 @@ def settle(arena: Arena, best: Candidate) -> Answer:
     plain = Answer(best.groups, best.beta, len(best.beta))
     if not len(arena.free_groups) or not arena.most_columns:
         return plain
-    ratio, alike = _leftover(arena, best), _has_many_stand_ins(arena, best)
-    needed = CLEAR * (max(1.0, FEW_ROWS / arena.count) ** 2 if ratio > FAINT else 1.0) * (3 if alike else 1)
+    ratio, likeness = _leftover(arena, best), _likeness(arena, best)
+    alike = likeness > ALIKE and len(arena.free_columns) >= arena.count
+    needed = CLEAR * (max(1.0, FEW_ROWS / arena.count) ** 2 if ratio > HINT else 1.0) * (3 if alike else 1)
     clear = len(_earning(arena, best, needed)[0])
     doubtful = len(best.groups) - clear
     if not doubtful and ratio <= (LEFTOVER if len(best.beta) else HINT):
@@ -70,12 +71,12 @@ def settle(arena: Arena, best: Candidate) -> Answer:
         return plain
 
     # The squared error that zeros may add to the fit, in units of the noise's variance.
-    if alike and not clear:
+    if alike and doubtful:
         affordable = 0.05 * result.freedom
-    elif ratio > HINT and (doubtful or not clear):
-        affordable = max(0.2 * result.freedom, 0.01 * arena.count)
+    elif ratio > HINT or likeness > RELATED:
+        affordable = max(0.2 * result.freedom, (0.04 if clear and not doubtful else 0.01) * arena.count)
     else:
-        affordable = max(0.2 * result.freedom, 0.04 * arena.count, 4.0 if ratio <= FAINT else 0.0)
+        affordable = np.inf
     return _summary(arena, equations, result, pool, len(best.groups), affordable) or plain
 
 
@@ -133,12 +134,12 @@ def _leftover(arena: Arena, best: Candidate) -> float:
     return float(np.log1p(_SHARES * (ratios - 1)).sum(axis=1).max())
 
 
-def _has_many_stand_ins(arena: Arena, best: Candidate) -> bool:
-    """Whether the columns outnumber the rows and mostly resemble the chosen ones, as in spectra or gene expression.
-    The winners among those owe much to luck, and what they miss is too thinly spread for tests to see."""
-    if len(arena.free_columns) < arena.count or not len(best.groups):
-        return False
-    return bool(np.mean(arena.moments.gram_columns(arena.columns_of(best.groups)) ** 2) > 0.25)
+def _likeness(arena: Arena, best: Candidate) -> float:
+    """The mean squared correlation of chosen with unchosen columns, beyond chance. Where it is high, the winners owe
+    much to luck, and what they miss is too thinly spread for `_leftover` to see."""
+    chosen = arena.columns_of(best.groups)
+    squares = np.delete(arena.moments.gram_columns(chosen), chosen, axis=0) ** 2
+    return float(squares.mean()) - 1 / arena.count if squares.size else 0.0
 
 
 def _earning(arena: Arena, best: Candidate, extra: float) -> tuple[Ints, Floats]:
