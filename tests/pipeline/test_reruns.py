@@ -84,3 +84,23 @@ def test_a_damaged_cached_output_is_made_again(folder, workspace):
 def test_a_stage_depends_on_the_libraries_that_it_reaches_and_no_others():
     assert {"numba", "cvxpy", "numpy"} <= set(code_of(ROOT / "scripts/rank_l1.py").libraries)
     assert not {"matplotlib", "jinja2", "sklearn"} & set(code_of(ROOT / "scripts/refine.py").libraries)
+
+
+def test_a_forced_stage_takes_what_follows_it_along(folder, workspace):
+    watch, before = Watch(workspace), published(workspace)
+    shutil.rmtree(workspace / "data/cache/report")
+    shutil.rmtree(workspace / "reports")
+    for order, stage in enumerate(STAGES):
+        for path in (workspace / "data/cache" / stage).rglob("*"):
+            os.utime(path, (order, order))
+    assert "ran rank_ols, aggregate: Snakemake was told to" in rankdex(folder, *RUN, "--", "-R", "rank_ols").stdout
+    assert (watch.ran(), published(workspace)) == ({"rank_ols", "aggregate", "report"}, before)
+
+
+def test_file_times_in_the_wrong_order_recompute_nothing(folder, workspace):
+    watch = Watch(workspace)
+    for order, stage in enumerate(reversed(STAGES)):
+        for path in (workspace / "data/cache" / stage).rglob("*"):
+            os.utime(path, (order, order))
+    rankdex(folder, *RUN, "--name", "other")
+    assert watch.ran() == {"aggregate", "report"}

@@ -2,11 +2,10 @@ wildcard_constraints:
     key="[0-9a-f]{24}",
 
 
-# Every other stage inherits this rule. The key in an output's path covers all that decides the output,
-# so the inputs' times say nothing and are ignored.
+# Every other stage inherits this rule. The key in an output's path covers all that decides the output.
 rule ingest:
     input:
-        ancient(lambda wildcards: driver.job(wildcards).inputs),
+        lambda wildcards: driver.job(wildcards).inputs,
     output:
         "data/cache/ingest/{key}.parquet",
     log:

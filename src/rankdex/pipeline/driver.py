@@ -46,6 +46,8 @@ class Driver:
 
     def succeed(self) -> None:
         for target in [] if self._given else self._run.targets:
+            if not target.last.output.exists():
+                continue  # an option such as --until ended the run early
             _tell(target.name, _or_exit(lambda target=target: self._run.finish(target)))  # type: ignore[misc]
             print(f"Report: {(self._run.workspace.reports / target.name / 'report.html').absolute()}")
 

@@ -95,8 +95,9 @@ class Run:
     def _schedule(self, decision: Decision) -> None:
         root, step = self.workspace.root, decision.step
         inputs = [source.output for source in step.upstream]
-        # Snakemake would rebuild a cached output if it had to rebuild one of its inputs for another job.
-        self.jobs.add(step, inputs if decision.runs or all((root / path).exists() for path in inputs) else [])
+        # Snakemake rebuilds an output whose input is newer or is rebuilt, so such inputs are hidden from it.
+        # `ancient` is no substitute: with it, Snakemake can skip the jobs that follow a forced one.
+        self.jobs.add(step, inputs if decision.runs or _all_older(root, inputs, step.output) else [])
         if self.dry:
             return
         if decision.runs:
@@ -108,7 +109,7 @@ class Run:
     def _as_it_went(self, decision: Decision) -> Decision:
         log = self.workspace.root / decision.step.log
         if not decision.runs and log.exists() and log.stat().st_mtime > self._start:
-            return replace(decision, runs=True, reason="Snakemake was told to, or found it interrupted")
+            return replace(decision, runs=True, reason="Snakemake was told to")
         return decision
 
     def _outcome(self, target: Target, output: Path) -> dict[str, Any]:
@@ -122,3 +123,16 @@ class Run:
                 for each in target.decisions
             ],
         }
+
+
+def _all_older(root: Path, inputs: list[Path], output: Path) -> bool:
+    try:
+        return all(_time(root / path) <= _time(root / output) for path in inputs)
+    except FileNotFoundError:
+        return False
+
+
+def _time(output: Path) -> float:
+    """The time by which Snakemake knows an output; for a folder, that of the marker which it leaves inside."""
+    marker = output / ".snakemake_timestamp"
+    return (marker if marker.exists() else output).stat().st_mtime
