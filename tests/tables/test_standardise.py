@@ -197,3 +197,16 @@ def test_notes_stay_short_in_a_wide_table(design):
     found = design(pd.DataFrame(x).add_prefix("v"), "v0")
     assert len(found.info["notes"]) < 40
     assert len(found.info["column_notes"]) == len(found.info["filled"]) == 299
+
+
+@pytest.mark.parametrize(("seen", "unseen"), [(1, 0), ("yes", "no"), ("event", "censored")])
+def test_an_event_column_is_the_reverse_of_a_censoring_column(frame, design, seen, unseen):
+    ended = np.arange(len(frame)) % 4 > 0
+    found = design(frame.assign(status=np.where(ended, seen, unseen)), event="status")
+    np.testing.assert_array_equal(found.problem.censored, ~ended)
+    assert not any("--censored" in note for note in found.info["notes"])
+
+
+def test_a_status_that_looks_the_wrong_way_round_is_pointed_out(frame, design):
+    found = design(frame.assign(status=np.arange(len(frame)) % 4 > 0), censored="status")
+    assert any("use --event" in note for note in found.info["notes"])

@@ -9,7 +9,7 @@ from typer import Argument, Context, Option
 
 from rankdex.cli.answer import show_answer
 from rankdex.cli.common import DEFAULT_WORKSPACE, SetOption, SheetOption, WorkspaceOption, shortcuts
-from rankdex.cli.launch import Launch
+from rankdex.cli.launch import Launch, StageError
 from rankdex.cli.terminal import say, say_list
 from rankdex.cli.workspace_config import note_analysis
 from rankdex.config import Options, check_name, load_config, study_settings
@@ -37,6 +37,7 @@ def run(
     order: Annotated[str | None, Option(metavar="A,B,C", help="A response's words, lowest first.")] = None,
     weights: Annotated[str | None, Option(metavar="COL", help="How many times each row counts.")] = None,
     censored: Annotated[str | None, Option(metavar="COL", help="Yes where the true response is higher.")] = None,
+    event: Annotated[str | None, Option(metavar="COL", help="The reverse: yes where it was seen.")] = None,
     fold_group: Annotated[str | None, Option(metavar="COL", help="Hold out such rows together.")] = None,
     complete_cases: Annotated[bool, Option("--complete-cases", help="Leave out rows with gaps.")] = False,
     sheet: SheetOption = None,
@@ -55,6 +56,7 @@ def run(
             "columns.order": order,
             "columns.weights": weights,
             "columns.censored": censored,
+            "columns.event": event,
             "columns.fold_group": fold_group,
             "columns.gaps": "complete" if complete_cases else None,
         }
@@ -122,8 +124,10 @@ def _finished(work: Run, launch: Launch) -> Iterator[Target]:
             say_list(f"Dry run of {target.name}", explain(target.decisions, done=False))
         elif (work.workspace.root / target.last.output).exists():
             yield target
-        else:
+        elif launch.snakemake_options:
             say(f"Snakemake's options ended the run before the report of {target.name}.")
+        else:
+            raise StageError(f"Snakemake ended without making the report of {target.name}.")
 
 
 def _present(work: Run, target: Target) -> None:

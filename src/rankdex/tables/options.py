@@ -23,5 +23,6 @@ class ColumnOptions:
     order: tuple[str, ...] = ()  # the words of an ordered response, lowest first
     weights: str | None = None  # a column of frequencies
     censored: str | None = None  # a yes/no column: yes where the true response lies above the recorded one
+    event: str | None = None  # the reverse of `censored`: yes where the response was seen
     fold_group: str | None = None  # rows that share this column's value are held out together
     factors: tuple[str, ...] = ()  # columns whose numbers are only labels

@@ -64,16 +64,18 @@ def read_weights(name: str, column: Column) -> Floats:
     return column.values
 
 
-def read_censoring(name: str, column: Column) -> Floats:
+def read_censoring(name: str, column: Column, marks_events: bool) -> Floats:
     """1 where the row is censored, 0 where it is not, NaN where that is unknown."""
-    text = column.as_text()
-    marks = TRUTH | {"censored": 1.0, "uncensored": 0.0, "observed": 0.0, "event": 0.0}
     if column.kind == "number" and np.isin(column.values[~np.isnan(column.values)], (0, 1)).all():
-        return column.values
+        return 1 - column.values if marks_events else column.values
+    text = column.as_text()
+    marks = {word: 1 - truth if marks_events else truth for word, truth in TRUTH.items()}
+    marks |= {"censored": 1.0, "uncensored": 0.0, "observed": 0.0, "event": 0.0}
     if any(level_key(level) not in marks for level in text.levels):
+        meaning = "the response was seen" if marks_events else "the true response lies above the recorded one"
         raise InputError(
-            f"The censoring column {name!r} has {listed(text.levels)}. It must hold 1 or yes where the true response "
-            "lies above the recorded one, and 0 or no elsewhere."
+            f"The censoring column {name!r} has {listed(text.levels)}. "
+            f"It must hold 1 or yes where {meaning}, and 0 or no elsewhere."
         )
     return look_up([marks[level_key(level)] for level in text.levels], text.values)
 

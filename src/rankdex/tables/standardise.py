@@ -44,9 +44,9 @@ def standardise(
     if options.weights is not None:
         weights = read_weights(options.weights, table.columns[table.find(options.weights, "the weights")])
         rows = _leave_out(rows, ~(weights > 0), "no weight, or a weight of 0", account)
-    if options.censored is not None:
-        censored = read_censoring(options.censored, table.columns[table.find(options.censored, "the censoring")])
-        rows = _leave_out(rows, np.isnan(censored), f"no {options.censored!r}", account)
+    if (marker := options.censored or options.event) is not None:
+        censored = read_censoring(marker, table.columns[table.find(marker, "the censoring")], not options.censored)
+        rows = _leave_out(rows, np.isnan(censored), f"no {marker!r}", account)
 
     labels = {table.find(name, "in columns.factors") for name in options.factors}
     candidates = table.with_text(labels)
@@ -65,8 +65,8 @@ def standardise(
     if not coders:
         reasons = "; ".join(f"{name!r}: {reason}" for name, reason in list(account.dropped.items())[:8])
         raise InputError(f"No column is left to explain {response!r}" + (f" ({reasons})." if reasons else "."))
-    if censored is not None and censored[rows].all():
-        raise InputError(f"Every row is censored. {options.censored!r} must be 0 or no where the response was seen.")
+    if censored is not None:
+        _check_censoring(censored[rows], options, account)
 
     x, encoding = independent_matrix(candidates.part(names, rows), coders, sample, kept, account)
     forced = np.array([name in kept for name in encoding.group_names])[encoding.groups]
@@ -94,12 +94,26 @@ def standardise(
     return Design(problem, encoding.names, encoding.group_names, filled, fold_groups, info)
 
 
+def _check_censoring(censored: Floats, options: ColumnOptions, account: Account) -> None:
+    """Survival tables code their status both ways, and the wrong way round gives a plausible but wrong answer."""
+    if options.censored:
+        advice = f"If 1 or yes in {options.censored!r} means that the event was seen, use --event instead."
+    else:
+        advice = f"If 1 or yes in {options.event!r} means censored, use --censored instead."
+    if censored.all():
+        raise InputError(f"Every row is censored. {advice}")
+    if censored.mean() > 0.5:
+        account.notes.append(f"Most rows are censored. {advice}")
+
+
 def _roles(table: Table, response: str, drop: Sequence[str], options: ColumnOptions) -> dict[str, str]:
     """What each column that is no predictor is instead, the response first."""
+    if options.censored and options.event:
+        raise InputError("Give --censored or --event, not both: each is the reverse of the other.")
     asked = {
         "the response": response,
         "used as the weights": options.weights,
-        "used to mark censored rows": options.censored,
+        "used to mark censored rows": options.censored or options.event,
         "used to group the folds": options.fold_group,
     }
     found = {role: table.find(name, role) for role, name in asked.items() if name is not None}
