@@ -19,7 +19,7 @@ FINE = np.linspace(-1, 1, 97)
 MODEL_ROWS = 25.0  # the fitted noise counts as this many rows beside the residuals
 TEMPER = 3.0  # a form's weight in the average falls by e for each so much score that it lacks
 REACH = 3.0  # sds of the index past the fitted rows, beyond which only a plain linear fit is extrapolated
-OVERSHOOT = 0.5  # and by then other fits may have left the range of the response by this share of it
+OVERSHOOT = 0.5  # nor do others leave the range of the response by more than this share of it
 
 
 def marginal_link(response: Response) -> Link:
@@ -45,7 +45,11 @@ def fitted_link(forms: FormSearch, curves: Curves, freedom: float, slope: float,
         least, most = response.values[0], response.values[-1]
         low, high = np.interp([least - (most - least) * OVERSHOOT, most + (most - least) * OVERSHOOT], units, working)
         for end, last in ((0, 1), (-1, -2)):
-            centre[end] = min(max(centre[end], min(low, centre[last])), max(high, centre[last]))
+            rise = centre[end] - centre[last]
+            room = max(high - centre[last] if rise > 0 else centre[last] - low, 0.0)
+            if abs(rise) > room:
+                grid[end] = grid[last] + (grid[end] - grid[last]) * room / abs(rise)
+                centre[end] = centre[last] + math.copysign(room, rise)
     middle = forms.weights @ np.interp(forms.index, grid, centre) / forms.count
     centre = middle + slope * (centre - middle)
     spread = np.exp(spline_at(form.spread_knots, curves.log_spread, grid.clip(form.lowest, form.highest)))
