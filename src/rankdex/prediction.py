@@ -17,6 +17,7 @@ class Predictions:
 
 
 def predict_rows(saved: SavedModel, rows: Table) -> Predictions:
+    rows = rows.respelt(saved.encoding.group_names)
     x = saved.encoding.apply(rows, needed=saved.selected)
     index, outside = saved.index.index(x), saved.index.outside(x)
     lower, upper = saved.index.interval_at(index).T

@@ -58,7 +58,9 @@ def test_the_pipeline_and_the_estimators_give_the_same_numbers(original):
 def test_predict_matches_the_estimator_on_reordered_rows_with_other_columns(folder, workspace):
     table, new = frame(), frame(seed=1, rows=8)
     new.loc[7, "a"] = 50
-    new[["b", "a"]].assign(extra="x").to_csv(folder / "new.csv", index=False, sep=";", decimal=",")
+    new[["b", "a"]].assign(extra="x").rename(columns=str.upper).to_csv(
+        folder / "new.csv", index=False, sep=";", decimal=","
+    )
     rankdex(folder, "predict", workspace / "reports/t/model.json", "new.csv", "--output", "out.csv")
     out, model = pd.read_csv(folder / "out.csv"), SparseIndex().fit(table.drop(columns="y"), table.y)
     np.testing.assert_allclose(out.prediction, model.predict(new.drop(columns="y")), rtol=1e-7)

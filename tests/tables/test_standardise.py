@@ -157,7 +157,8 @@ def test_names_units_and_order_change_nothing(seed, design):
 @pytest.mark.parametrize(
     ("changes", "arguments", "message"),
     [
-        ({}, {"response": "Y"}, "no column 'Y'.*Did you mean 'y'"),
+        ({}, {"response": "yy"}, "no column 'yy'.*Did you mean 'y'"),
+        ({"Ab": 1, "aB": 2}, {"response": "ab"}, "no column 'ab'"),
         ({}, {"drop": ["color"]}, "Did you mean 'colour'"),
         ({}, {"keep": ["zzz"]}, "The columns are 'y', 'a'"),
         ({}, {"drop": ["y"]}, "cannot be dropped"),
@@ -210,3 +211,9 @@ def test_an_event_column_is_the_reverse_of_a_censoring_column(frame, design, see
 def test_a_status_that_looks_the_wrong_way_round_is_pointed_out(frame, design):
     found = design(frame.assign(status=np.arange(len(frame)) % 4 > 0), censored="status")
     assert any("use --event" in note for note in found.info["notes"])
+
+
+def test_a_name_may_be_typed_in_another_case(frame, design):
+    found = design(frame, response="Y", drop=["COLOUR"])
+    assert found.info["response"]["name"] == "y"
+    assert "colour" in found.info["dropped_columns"]

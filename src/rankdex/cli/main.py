@@ -1,6 +1,7 @@
 """The entry point. Exit status: 0 done, 2 the user must change something, 1 a bug, 130 interrupted."""
 
 import errno
+import io
 import sys
 from typing import Annotated
 
@@ -41,6 +42,8 @@ def _rankdex(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not crash a terminal that cannot show it
     words = sys.argv[1:] if arguments is None else arguments
     split = words.index("--") if "--" in words and words[0] in ("run", "study") else len(words)
     try:

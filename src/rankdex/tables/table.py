@@ -1,5 +1,6 @@
 """A table of typed columns, and its Parquet file."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -70,11 +71,22 @@ class Table:
     rows: int
     notes: list[str] = field(default_factory=list)  # what reading did to the file as a whole
 
+    def respelt(self, names: Collection[str]) -> "Table":
+        """The table with its columns also under `names`, where only letter case differs and one match is clear."""
+        ours, theirs = (Counter(name.casefold() for name in each) for each in (self.columns, names))
+        own = {name.casefold(): name for name in self.columns}
+        source = {name: own[key] for name in names if ours[key := name.casefold()] == theirs[key] == 1}
+        source |= {name: name for name in self.columns}
+        return replace(self, columns=_OnDemand(source, lambda name: self.columns[source[name]]))
+
     def find(self, name: str, role: str) -> str:
-        """The table's own spelling of a column's name."""
+        """The table's own spelling of a column's name. Letter case matters only where it tells two columns apart."""
         for spelling in (name, tidy(name)):
             if spelling in self.columns:
                 return spelling
+        folded = tidy(name).casefold()
+        if len(alike := [own for own in self.columns if own.casefold() == folded]) == 1:
+            return alike[0]
         hint = suggestion(name, self.columns)
         hint = hint or " ".join([f" The columns are {listed(list(self.columns), 12)}.", *self.notes])
         raise InputError(f"The table has no column {name!r} ({role}).{hint}")
