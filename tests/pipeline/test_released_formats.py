@@ -1,0 +1,35 @@
+"""What a release stored must open in every later one. Add a fixture for a new format; never change an old one."""
+
+import hashlib
+import json
+import shlex
+import shutil
+
+import pandas as pd
+import pytest
+
+from tests.pipeline.harness import ROOT, rankdex, summary
+
+
+@pytest.fixture(params=sorted((ROOT / "tests/fixtures").glob("format-*")), ids=lambda folder: folder.name)
+def stored(request, tmp_path):
+    folder = shutil.copytree(request.param, tmp_path / "stored")
+    (folder / "workspace").rename(folder / "rankdex-work")
+    return folder
+
+
+def test_a_stored_workspace_opens_whole_and_goes_on(stored):
+    rankdex(stored, "verify")
+    new, old = json.loads(rankdex(stored, "log", "t", "--json").stdout)
+    changes = json.loads(rankdex(stored, "diff", "t", old["version"], new["version"], "--json").stdout)
+    assert changes["data"]["rows"]["removed"] == 5
+    assert changes["answer"]["weights"]["a"] == {"old": old["direction"]["a"], "new": new["direction"]["a"]}
+    rankdex(stored, "checkout", "t", old["version"], "--output", "old.csv")
+    assert hashlib.sha256((stored / "old.csv").read_bytes()).hexdigest() == old["version"]
+    rankdex(stored, *shlex.split(old["command"])[1:])
+    assert summary(stored / "rankdex-work")["data"]["version"] == old["version"]
+
+
+def test_a_saved_model_predicts_what_it_did(stored):
+    rankdex(stored, "predict", "model.json", "new.csv", "--output", "now.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(stored / "now.csv"), pd.read_csv(stored / "predicted.csv"), rtol=1e-12)
