@@ -11,7 +11,7 @@ test: .venv/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses $(CORES) --dist loadgroup
+	$(BIN)/pytest --numprocesses $(CORES)
 
 benchmark: .venv/.installed
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[bench]'

@@ -42,6 +42,8 @@ def _cars(folder: Path, empty: Timing) -> Iterator[Row]:
     ):
         yield Row(f"{work}, two cores", "Cars93", _best(command, folder, folder / "data/cache"), EMPTY, empty, 1 / 5)
         yield Row(f"{work}, nothing to do", "Cars93", _best(command, folder), EMPTY, empty, 1 / 1.3)
+    uncompiled = ["env", f"NUMBA_CACHE_DIR={folder / 'data/cache/kernels'}", *RANKDEX, "run", "--workspace", "."]
+    yield Row("`rankdex run`, first use, with compiling", "Cars93", _best(uncompiled, folder, folder / "data/cache", 1))
 
 
 def _csv(folder: Path, empty: Timing, n: int, p: int) -> Iterator[Row]:
@@ -88,13 +90,14 @@ def _best(command: list[str], folder: Path, clear: Path | None = None, repeats: 
 
 
 def _once(command: list[str], folder: Path) -> Timing:
-    """Wall time, and the peak of the resident memory of all the command's processes together."""
+    """Wall time, and the peak memory of all the command's processes together, with shared pages counted once."""
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
-        time.sleep(0.05)
+            peak = max(peak, sum(each.memory_full_info().pss for each in (process, *process.children(recursive=True))))
+        with suppress(psutil.TimeoutExpired):
+            process.wait(0.2)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return Timing(time.perf_counter() - start, megabytes=peak / 1e6)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Row, Timing, measure, sparse_linear
-from rankdex.tables.design import read_designs, write_designs
+from rankdex.tables.design import read_designs, write_design
 from rankdex.tables.diff import diff_tables
 from rankdex.tables.frames import from_frame
 from rankdex.tables.read import read_table
@@ -68,7 +68,7 @@ def _ingest(source: Path, table: Path) -> None:
 
 
 def _standardise(table: Path, design: Path) -> None:
-    write_designs(design, [standardise(Table.load(table), "y")])
+    write_design(design, standardise(Table.load(table), "y"))
 
 
 def _in_own_process(stage: Callable[..., None], *paths: Path) -> Timing:

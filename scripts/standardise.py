@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rankdex.pipeline.stage import run_stage
-from rankdex.tables.design import write_designs
+from rankdex.tables.design import write_design
 from rankdex.tables.options import ColumnOptions
 from rankdex.tables.standardise import standardise
 from rankdex.tables.table import Table
@@ -19,7 +19,7 @@ def main(
     keep: Sequence[str] = (),
     columns: dict[str, Any] | None = None,
 ) -> None:
-    write_designs(output, [standardise(Table.load(table), response, drop, keep, ColumnOptions(**columns or {}))])
+    write_design(output, standardise(Table.load(table), response, drop, keep, ColumnOptions(**columns or {})))
 
 
 if __name__ == "__main__":

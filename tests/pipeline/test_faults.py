@@ -39,7 +39,7 @@ def test_a_killed_run_finishes_when_it_is_typed_again(folder, workspace, origina
     (version,) = workspace.glob("data/store/versions/*")
     shutil.rmtree(workspace) if seed % 2 else clear(workspace)
     milestones = [("data/store/.lock", 1, 0.1), ("data/logs/snakemake.log", 1, 1.5)]
-    milestones += [("data/cache/*/*.sha256", count, 0.5) for count in range(1, 10)]
+    milestones += [("data/cache/*/*.checksum", count, 0.5) for count in range(1, 10)]
     milestones += [("data/store/history/t/*.json", 2 if seed % 2 else 3, 0.003)]
     for milestone in sorted(chance.sample(range(len(milestones)), KILLS_A_RUN)):
         pattern, count, delay = milestones[milestone]

@@ -84,7 +84,7 @@ def test_awkward_names_a_rival_and_an_ordered_response(tmp_path):
 
 
 def test_a_stage_runs_by_hand(folder, workspace):
-    (design,) = workspace.glob("data/cache/standardise/*.parquet")
+    (design,) = workspace.glob("data/cache/standardise/*.arrow")
     script = [sys.executable, ROOT / "scripts/rank_l1.py"]
     assert "--ties" in call([*script, "--help"], folder).stdout
     call([*script, "--design", design, "--c", "1.2", "--output", "fit.json"], folder)

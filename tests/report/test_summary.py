@@ -109,6 +109,6 @@ def test_an_exact_tie_is_one_warning_however_many_methods_meet_it(analysis):
     methods["rank_l1"]["details"]["ties"] = [[0, 3]]
     model = replace(SavedModel.load(done.folder / "model.json").index, ties=[[0, 3]])
     others = [read_result(stages / f"{name}.json") for name in ("criteria", "validate")]
-    results = Results(read_designs(stages / "standardise.parquet")[0], model, methods, *others, done.summary["run"])
+    results = Results(read_designs(stages / "standardise.arrow")[0], model, methods, *others, done.summary["run"])
     ties = [warning for warning in summarise(results)["warnings"] if warning["code"] == "exact_tie"]
     assert [warning["columns"] for warning in ties] == [["a", "d"]]

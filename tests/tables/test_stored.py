@@ -11,7 +11,7 @@ from rankdex.core.errors import InputError
 from rankdex.core.problem import Problem
 from rankdex.tables import parquet
 from rankdex.tables import table as table_module
-from rankdex.tables.design import Design, read_designs, read_info, write_designs
+from rankdex.tables.design import Design, read_designs, write_design, write_designs
 from rankdex.tables.read import read_table
 from rankdex.tables.standardise import standardise
 from rankdex.tables.table import Table
@@ -38,9 +38,11 @@ def test_designs_come_back_as_they_were(cars, design, tmp_path):
         Design(Problem.of(x, x[:, 0]), names, names, info={"beta": [1.0]}),
     ]
     write_designs(tmp_path / "designs", iter(designs))
-    for written, loaded in zip(designs, read_designs(tmp_path / "designs"), strict=True):
+    for number, single in enumerate(designs):
+        write_design(tmp_path / str(number), single)
+    files = ["designs", "0", "1"]
+    for written, loaded in zip(designs * 2, (d for name in files for d in read_designs(tmp_path / name)), strict=True):
         np.testing.assert_equal(*({**vars(d), "problem": vars(d.problem)} for d in (loaded, written)))
-    assert read_info(tmp_path / "designs")[1] == {"beta": [1.0], "names": names, "group_names": names}
 
 
 def test_a_newer_file_is_refused(cars_path, tmp_path, monkeypatch):
@@ -56,7 +58,7 @@ def test_the_stages_do_not_load_pandas_for_a_plain_file(cars_path, tmp_path):
 import sys
 from rankdex.tables import design, read, standardise, table
 read.read_table(sys.argv[1]).write("table")
-design.write_designs("design", [standardise.standardise(table.Table.load("table"), "Price")])
+design.write_design("design", standardise.standardise(table.Table.load("table"), "Price"))
 design.read_designs("design")
 sys.exit("pandas" in sys.modules)
 """

@@ -24,6 +24,6 @@ rule ingest:
 
 use rule ingest as standardise with:
     output:
-        "data/cache/standardise/{key}.parquet",
+        "data/cache/standardise/{key}.arrow",
     log:
         "data/logs/standardise/{key}.log",

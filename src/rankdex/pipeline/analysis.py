@@ -34,7 +34,7 @@ def plan_analysis(name: str, version: str, file: Path, options: Options) -> Step
     sizing = size_jobs(file, options)
     table = Step("ingest", {"file": VERSIONS / version}, {"read": asdict(options.read)}, ".parquet", needs=sizing.read)
     columns = options.model_dump(mode="json", include={"response", "drop", "keep", "columns"})
-    design = Step("standardise", {"table": table}, columns, ".parquet", needs=sizing.fit)
+    design = Step("standardise", {"table": table}, columns, ".arrow", needs=sizing.fit)
 
     data = {"design": design}
     l1 = options.l1.model_dump() | {"with_path": True, "required": True}

@@ -12,7 +12,7 @@ from rankdex.tables.size import guess_shape
 _SECONDS_A_JOB = 8  # shorter jobs spend their time starting up
 _MOST_JOBS = 100
 _USUAL_RESAMPLES = 100
-_LARGE = 1e7  # cells; past this a stage takes several cores, so that few copies of the matrix are in memory at once
+_LONGEST_REFIT = 1.0  # seconds; a large table is resampled in part
 
 
 @dataclass(frozen=True)
@@ -34,16 +34,15 @@ def size_jobs(file: Path, options: Options) -> Sizing:
     fit = Needs(
         megabytes=(32 * cells + 24 * min(rows, columns) * columns) / 1e6,
         seconds=30 + 20 * fit_seconds,
-        threads=1 if cells < _LARGE else 4,
         group="fit",
     )
 
     resamples = _USUAL_RESAMPLES if options.validation.resamples is None else options.validation.resamples
-    resample_seconds = resamples * min(fit_seconds, 1e-7 * _LARGE)  # a large table is resampled in part
+    resample_seconds = resamples * min(fit_seconds, _LONGEST_REFIT)
     resample_jobs = min(math.ceil(resample_seconds / _SECONDS_A_JOB), _MOST_JOBS)
     resample = replace(fit, seconds=fit.seconds + 10 * resample_seconds / max(resample_jobs, 1), group=None)
     search_jobs = delta_jobs(options.subsets.max_candidates, columns)
-    search = replace(fit, seconds=600, threads=max(fit.threads, 2), group=None)
+    search = replace(fit, seconds=600, threads=2, group=None)
 
     finish = replace(resample, group="fit" if max(resample_jobs, search_jobs) == 1 else "finish")
     return Sizing(
@@ -51,6 +50,6 @@ def size_jobs(file: Path, options: Options) -> Sizing:
         fit=fit,
         search_parts=[search] * search_jobs if search_jobs > 1 else [],
         resample_parts=[resample] * resample_jobs if resample_jobs > 1 else [],
-        search=replace(search, group=finish.group) if columns > 28 else finish,
+        search=replace(finish, seconds=search.seconds),
         finish=finish,
     )

@@ -1,9 +1,11 @@
-"""A problem with names on its columns, and the Parquet file that carries one or many of them between stages.
+"""A problem with names on its columns, and the file that carries one or many of them between stages.
 
 The file has one column, `value`, in which all the arrays lie end to end; its header says where each begins. So a
-thousand small designs, twenty thousand columns and a million rows all load at the speed of memory.
+thousand small designs, twenty thousand columns and a million rows all load at the speed of memory. A user's table is
+an Arrow file, which is mapped rather than read, so that stages running side by side share one copy of its matrix.
 """
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,6 +32,42 @@ class Design:
 
 
 def write_designs(path: Path | str, designs: Iterable[Design]) -> None:
+    """A batch, as Parquet."""
+    table, header = _packed(designs)
+    write_parquet(path, table, header, _VALUES_PER_ROW_GROUP)
+
+
+def write_design(path: Path | str, design: Design) -> None:
+    """A user's table, as an Arrow file."""
+    table, header = _packed([design])
+    with open(path, "wb") as file:
+        schema = table.schema.with_metadata({"rankdex": json.dumps(header, allow_nan=False)})
+        with pa.ipc.new_file(file, schema) as writer:
+            writer.write_table(table)
+
+
+def read_designs(path: Path | str) -> list[Design]:
+    """The designs in a file of either kind. An Arrow file's matrix is read-only."""
+    source = pa.memory_map(str(path))
+    if source.read_at(6, 0) == b"ARROW1":
+        mapped = pa.ipc.open_file(source)
+        (entry,) = json.loads(mapped.schema.metadata[b"rankdex"])["designs"]
+        arrays = {name: to_floats(mapped.get_batch(number).column(0)) for number, name in enumerate(entry["spans"])}
+        return [_design(entry, {name: array if name == "x" else array.copy() for name, array in arrays.items()})]
+    file = open_parquet(path)
+    values, end = np.empty(file.metadata.num_rows), 0
+    for group in range(file.num_row_groups):
+        part = to_floats(file.read_row_group(group, use_threads=False).column(0))
+        values[end : end + len(part)] = part
+        end += len(part)
+    return [
+        _design(entry, {name: values[start:stop] for name, (start, stop) in entry["spans"].items()})
+        for entry in read_header(file)["designs"]
+    ]
+
+
+def _packed(designs: Iterable[Design]) -> tuple[pa.Table, dict[str, Any]]:
+    """A table with one record batch for each array, and the header that names them."""
     chunks, entries, end = [], [], 0
     for design in designs:
         order = "F" if design.problem.x.flags.f_contiguous else "C"
@@ -50,24 +88,7 @@ def write_designs(path: Path | str, designs: Iterable[Design]) -> None:
         )
     schema = pa.schema([pa.field("value", pa.float64(), nullable=False)])
     table = pa.Table.from_batches([pa.RecordBatch.from_arrays([chunk], schema=schema) for chunk in chunks], schema)
-    write_parquet(path, table, {"designs": entries}, _VALUES_PER_ROW_GROUP)
-
-
-def read_designs(path: Path | str) -> list[Design]:
-    file = open_parquet(path)
-    entries = read_header(file)["designs"]
-    values, end = np.empty(file.metadata.num_rows), 0
-    for group in range(file.num_row_groups):
-        part = to_floats(file.read_row_group(group, use_threads=False).column(0))
-        values[end : end + len(part)] = part
-        end += len(part)
-    return [_design(entry, values) for entry in entries]
-
-
-def read_info(path: Path | str) -> list[dict[str, Any]]:
-    """Each design's `info`, with its `names` and `group_names` added, without reading a matrix."""
-    entries = read_header(open_parquet(path))["designs"]
-    return [{**entry["info"], "names": entry["names"], "group_names": entry["group_names"]} for entry in entries]
+    return table, {"designs": entries}
 
 
 def _arrays(design: Design) -> dict[str, NDArray[Any]]:
@@ -79,8 +100,7 @@ def _arrays(design: Design) -> dict[str, NDArray[Any]]:
     return {name: array for name, array in arrays.items() if array is not None}
 
 
-def _design(entry: dict[str, Any], values: Floats) -> Design:
-    arrays = {name: values[start:stop] for name, (start, stop) in entry["spans"].items()}
+def _design(entry: dict[str, Any], arrays: dict[str, Floats]) -> Design:
     problem = Problem(
         x=arrays["x"].reshape(len(arrays["y"]), len(arrays["groups"]), order=entry["order"]),
         y=arrays["y"],
