@@ -61,3 +61,12 @@ def test_the_workspace_config_runs_again_and_is_left_alone_once_edited(folder, w
     rankdex(folder, *RUN, "--name", "other")
     assert config.read_text() == edited
     assert watch.ran() == {"aggregate", "report"}
+
+
+def test_a_private_table_leaves_no_readable_copy(tmp_path):
+    frame().to_csv(tmp_path / "t.csv", index=False)
+    (tmp_path / "t.csv").chmod(0o600)
+    rankdex(tmp_path, *RUN)
+    files = [path for path in (tmp_path / "rankdex-work").rglob("*") if path.is_file()]
+    assert {path.name for path in files if path.stat().st_mode & 0o044} <= {".lock", "workspace.json"}
+    assert len(files) > 20

@@ -52,13 +52,16 @@ class Run:
 
     def add_table(self, name: str, table: Path, options: Options) -> Target:
         version = versions.identify(table)
+        versions.stay_as_private_as(table)
         if not self.dry:
             versions.keep_version(self.workspace, table, version)
             history.note_version(self.workspace, name, version, table)
         return self._add_analysis(name, version, table, options)
 
     def add_version(self, name: str, version: str, options: Options) -> Target:
-        return self._add_analysis(name, version, versions.stored_file(self.workspace, version), options)
+        stored = versions.stored_file(self.workspace, version)
+        versions.stay_as_private_as(stored)
+        return self._add_analysis(name, version, stored, options)
 
     def add_study(self, name: str, settings: Settings) -> Target:
         return self._add(f"study-{name}", plan_study(name, settings, self.workspace.root))

@@ -46,6 +46,11 @@ def keep_version(workspace: Workspace, table: Path, version: str) -> None:
         commit(copy, target)
 
 
+def stay_as_private_as(table: Path) -> None:
+    """Let nobody who may not read `table` read what this process and its jobs write from now on."""
+    os.umask(os.umask(0o077) | (~table.stat().st_mode & 0o044))
+
+
 def is_intact(stored: Path) -> bool:
     """Whether a file or folder that is named by its hash still has it."""
     return stored.exists() and sha256(stored) == stored.name
@@ -64,6 +69,7 @@ def stored_file(workspace: Workspace, version: str) -> Path:
 
 def check_out(workspace: Workspace, version: str, target: Path) -> None:
     stored = stored_file(workspace, version)
+    stay_as_private_as(stored)
     with replacing(target) as copy:
         shutil.copyfile(stored, copy)
 
