@@ -18,8 +18,15 @@ KILLS_A_RUN = 4
 
 
 def start(folder, *arguments):
-    pipe = subprocess.PIPE
-    return subprocess.Popen([*RANKDEX, *arguments], cwd=folder, stdout=pipe, stderr=pipe, text=True, process_group=0)
+    return subprocess.Popen(
+        [*RANKDEX, *arguments],
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background test run ignores Ctrl-C
+    )
 
 
 def wait_for(folder, pattern, count, process):
