@@ -104,3 +104,11 @@ def test_file_times_in_the_wrong_order_recompute_nothing(folder, workspace):
             os.utime(path, (order, order))
     rankdex(folder, *RUN, "--name", "other")
     assert watch.ran() == {"aggregate", "report"}
+
+
+def test_code_that_is_edited_during_a_run_caches_nothing_under_the_old_key(tmp_path):
+    method = "def fit(problem):\n    open('mine.py', 'a').write('# edit')\n    return problem.x.T @ problem.y\n"
+    (tmp_path / "mine.py").write_text(method)
+    settings = ["--set=replications=2", "--set=methods.mine=mine.py:fit", "--set=only=linear,mine"]
+    assert "edited during the run" in rankdex(tmp_path, "study", "stress", *settings, "--workspace=.", status=2).stderr
+    assert not list(tmp_path.glob("data/cache/method/*"))

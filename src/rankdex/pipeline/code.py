@@ -23,6 +23,7 @@ _DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
 class Code:
     files: dict[str, str]  # hashes, under names that are the same on every machine
     libraries: dict[str, str]  # versions
+    sources: dict[str, str]  # the hashes under this machine's paths
 
 
 @cache
@@ -45,7 +46,7 @@ def code_of(*entries: Path) -> Code:
     named: dict[str, str] = {}
     for name, digest in sorted((_portable_name(path), digest) for path, digest in files.items()):
         named[name] = named.get(name, "") + digest
-    return Code(named, library_versions(libraries))
+    return Code(named, library_versions(libraries), {str(path): files[path] for path in sorted(files)})
 
 
 def library_versions(modules: set[str]) -> dict[str, str]:

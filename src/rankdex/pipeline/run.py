@@ -106,8 +106,10 @@ class Run:
         if decision.runs:
             discard(root / step.output)
             (root / step.log).unlink(missing_ok=True)
-        if decision.runs or not (root / step.arguments_file).exists():
-            write_text(root / step.arguments_file, "\n".join(step.arguments()))
+        # A reused step needs its arguments too, since the user may force it.
+        file, arguments = root / step.arguments_file, "\n".join(step.arguments())
+        if not file.exists() or file.read_bytes() != arguments.encode():
+            write_text(file, arguments)
 
     def _as_it_went(self, decision: Decision) -> Decision:
         log = self.workspace.root / decision.step.log

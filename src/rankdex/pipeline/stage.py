@@ -10,6 +10,7 @@ from typing import Any
 
 from rankdex.core.errors import InputError
 from rankdex.pipeline.outputs import producing
+from rankdex.store.files import sha256
 
 REFUSAL = "refused: "
 
@@ -25,13 +26,22 @@ def run_stage(stage: Callable[..., None]) -> None:
         parser.add_argument("--" + name.replace("_", "-"), **_option(parameter))
     if "threads" not in parameters:
         parser.add_argument("--threads", help=argparse.SUPPRESS)
+    parser.add_argument("--sources", type=json.loads, default={}, help=argparse.SUPPRESS)
     given = vars(parser.parse_args())
     try:
         with producing(given["output"]) as output:
             stage(**{name: given[name] for name in parameters} | {"output": output})
+            _check_unchanged(given["sources"])
     except (InputError, OSError) as error:
         print(f"{REFUSAL}{error}", file=sys.stderr)
         sys.exit(2)
+
+
+def _check_unchanged(sources: dict[str, str]) -> None:
+    """The output's key names the code as it was when the run was planned, so other code must not fill it."""
+    for path, planned in sources.items():
+        if sha256(Path(path)) != planned:
+            raise InputError(f"{path} was edited during the run. Run the command again.")
 
 
 def _option(parameter: inspect.Parameter) -> dict[str, Any]:

@@ -95,6 +95,7 @@ class Step:
         for name, value in self.settings.items():
             yield f"--{name.replace('_', '-')}={json.dumps(value, sort_keys=True)}"
         yield f"--output={self.output}"
+        yield f"--sources={json.dumps(code_of(self.script, *self.code).sources)}"
 
 
 def in_order(last: Step) -> list[Step]:
