@@ -19,7 +19,7 @@ from pydantic import (
 
 from rankdex.core.errors import InputError
 from rankdex.core.subsets.criteria import CRITERIA
-from rankdex.settings import Settings, assign, flatten, parse_yaml, validate
+from rankdex.settings import AS_SET, Settings, assign, flatten, parse_yaml, validate
 from rankdex.studies.catalog import Studies
 from rankdex.tables.options import ColumnOptions, ReadOptions
 
@@ -56,9 +56,6 @@ def _candidates(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
         raise ValueError("it is a whole number of at least 1, or a map from criteria to such numbers") from None
 
 
-_UNORDERED = AfterValidator(lambda items: tuple(sorted(set(items))))
-
-
 class L1(Settings):
     c: Annotated[Any, PlainValidator(_tolerance)] = "auto"
     ties: Literal["average", "max"] = "average"
@@ -80,15 +77,15 @@ class Options(Settings):
     """Everything about an analysis but its table."""
 
     response: str
-    drop: Annotated[tuple[str, ...], _UNORDERED] = ()
-    keep: Annotated[tuple[str, ...], _UNORDERED] = ()
+    drop: Annotated[tuple[str, ...], AS_SET] = ()
+    keep: Annotated[tuple[str, ...], AS_SET] = ()
     seed: int = Field(default=0, ge=0, lt=2**63)
     read: ReadOptions = ReadOptions()
     columns: ColumnOptions = ColumnOptions()
     l1: L1 = L1()
     subsets: Subsets = Subsets()
     validation: Validation = Validation()
-    rivals: Annotated[tuple[Rival, ...], _UNORDERED] = ()
+    rivals: Annotated[tuple[Rival, ...], AS_SET] = ()
 
     def resolved(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(Options.model_fields))

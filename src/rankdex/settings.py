@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar, get_args, get_origin
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from rankdex.core.errors import InputError, suggestion
 
@@ -15,6 +15,7 @@ class Settings(BaseModel):
 
 
 Model = TypeVar("Model", bound=Settings)
+AS_SET = AfterValidator(lambda items: tuple(sorted(set(items))))  # so that a list's order changes no key
 
 
 class _TextLoader(yaml.SafeLoader):

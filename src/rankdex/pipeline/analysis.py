@@ -39,7 +39,7 @@ def plan_analysis(name: str, version: str, file: Path, options: Options) -> Step
     data = {"design": design}
     l1 = options.l1.model_dump() | {"with_path": True, "required": True}
     resampling = options.validation.model_dump() | {"seed": options.seed}
-    index = Step("refine", data, {"with_model": True}, needs=sizing.fit)
+    index = Step("refine", data, {"required": True}, needs=sizing.fit)
     criteria = Step("criteria", data, options.subsets.model_dump(), needs=sizing.search)
     validation = Step("validate", data | {"index": index}, resampling, needs=sizing.finish)
     results: dict[str, Any] = {

@@ -35,7 +35,7 @@ def load_function(reference: str) -> Callable[..., Any]:
     return members[name]
 
 
-def load_checked(reference: str, arguments: int, options: Mapping[str, Any] | None = None) -> Callable[..., Any]:
+def load_checked(reference: str, arguments: int, options: Mapping[str, Any] | None = None) -> partial[Any]:
     """The function with its `options` filled in, which must then take that many positional `arguments`."""
     function = load_function(reference)
     try:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rankdex.core.problem import Problem
-from rankdex.pipeline.functions import load_checked, load_function
+from rankdex.pipeline.functions import load_checked
 from rankdex.simulate.draw import draw, generator
 from rankdex.tables.design import Design
 
@@ -17,7 +17,7 @@ def replications(
     model: Named, designs: Sequence[Named], n: int, widths: Sequence[int], active: int, seed: int, numbers: range
 ) -> Iterator[Design]:
     name, respond = model[0], load_checked(model[1], 2)
-    formula = (inspect.getdoc(load_function(model[1])) or "").partition("\n")[0]
+    formula = (inspect.getdoc(respond.func) or "").partition("\n")[0]
     for design, reference in designs:
         predictors = load_checked(reference, 3)
         for p in widths:

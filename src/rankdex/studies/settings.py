@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from rankdex.core.errors import suggestion
-from rankdex.settings import Settings
+from rankdex.settings import AS_SET, Settings
 
 
 def listed(value: Any) -> Any:
@@ -30,7 +30,6 @@ def _typed(value: Any) -> Any:
     return value
 
 
-AS_SET = AfterValidator(lambda items: tuple(sorted(set(items))))
 Name = Annotated[str, AfterValidator(_plain)]
 Rows = Annotated[int, Field(ge=10, le=1_000_000)]
 Widths = Annotated[tuple[Annotated[int, Field(ge=1)], ...], BeforeValidator(listed), AS_SET, Field(min_length=1)]

@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from rankdex.pipeline.step import Needs, Step
-from rankdex.settings import Settings
+from rankdex.settings import AS_SET, Settings
 from rankdex.studies.plan import batch_ranges
-from rankdex.studies.settings import AS_SET, listed
+from rankdex.studies.settings import listed
 
 BATCH_SIZE = 2000
 
