@@ -9,9 +9,9 @@ from scipy.stats import rankdata
 from benchmarks.harness import Row, measure, sparse_linear
 from benchmarks.r import time_in_r
 from rankdex import RankL1, l1_path
-from rankdex.core.index.fit import fit_index
 from rankdex.core.problem import Problem
 from rankdex.core.validation.validate import validate
+from rankdex.core.vector_index.fit import fit_index
 
 C = 1.6
 FIT = f"`RankL1(c={C}).fit`"

@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rankdex.core.index.fit import fit_index
 from rankdex.core.problem import Problem
 from rankdex.core.validation.validate import validate
+from rankdex.core.vector_index.fit import fit_index
 from rankdex.simulate import stress
 from rankdex.simulate.draw import generator
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from rankdex.core.index.model import IndexModel
+from rankdex.core.vector_index.model import IndexModel
 from rankdex.pipeline.results import read_result, write_result
 from rankdex.pipeline.stage import run_stage
 from rankdex.report.exhibits import exhibits

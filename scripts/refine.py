@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rankdex.core.index.fit import sparse_index
+from rankdex.core.vector_index.fit import sparse_index
 from rankdex.pipeline.fits import fit_each
 from rankdex.pipeline.stage import run_stage
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rankdex.core.index.model import IndexModel
 from rankdex.core.validation.validate import run_part, summarise
+from rankdex.core.vector_index.model import IndexModel
 from rankdex.pipeline.results import read_result, write_result
 from rankdex.pipeline.stage import run_stage
 from rankdex.tables.design import read_designs

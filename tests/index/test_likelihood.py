@@ -5,9 +5,9 @@ from scipy import stats
 from scipy.interpolate import CubicSpline
 from scipy.optimize import approx_fprime
 
-from rankdex.core.index.likelihood import STIFF, Columns, Form, Rows, evaluate, maximise
-from rankdex.core.index.noise import OPEN, TAILS, chance_below
-from rankdex.core.index.spline import spline_at
+from rankdex.core.vector_index.likelihood import STIFF, Columns, Form, Rows, evaluate, maximise
+from rankdex.core.vector_index.noise import OPEN, TAILS, chance_below
+from rankdex.core.vector_index.spline import spline_at
 
 
 def view(x):

@@ -6,10 +6,10 @@ from scipy.special import ndtr
 
 from rankdex import SparseIndex
 from rankdex.core.errors import InputError
-from rankdex.core.index.candidate import Arena
-from rankdex.core.index.forms import FormSearch, Rung
-from rankdex.core.index.model import IndexModel
 from rankdex.core.problem import Problem
+from rankdex.core.vector_index.candidate import Arena
+from rankdex.core.vector_index.forms import FormSearch, Rung
+from rankdex.core.vector_index.model import IndexModel
 from rankdex.simulate import stress
 from rankdex.simulate.designs import autoregressive
 from rankdex.simulate.draw import draw

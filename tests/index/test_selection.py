@@ -3,10 +3,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from rankdex.core.index.posterior import Equations, posterior
-from rankdex.core.index.pursuit import forward
-from rankdex.core.index.selection import bordered
-from rankdex.core.index.stepwise import selection_cost, stepwise
+from rankdex.core.vector_index.posterior import Equations, posterior
+from rankdex.core.vector_index.pursuit import forward
+from rankdex.core.vector_index.selection import bordered
+from rankdex.core.vector_index.stepwise import selection_cost, stepwise
 
 
 @pytest.mark.parametrize("seed", range(8))

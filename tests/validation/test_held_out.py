@@ -3,10 +3,10 @@ import pytest
 from sklearn.linear_model import LassoCV, LinearRegression
 
 from rankdex.core.errors import InputError
-from rankdex.core.index.fit import fit_index
 from rankdex.core.problem import Problem
 from rankdex.core.validation.held_out import hold_out, plan_folds, pooled_errors
 from rankdex.core.validation.pool import Pool
+from rankdex.core.vector_index.fit import fit_index
 
 
 def errors(problem, clusters=None, gaps=None):

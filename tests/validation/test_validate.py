@@ -6,10 +6,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmarks.trust import CLEAN, FLAWED
-from rankdex.core.index.fit import fit_index
 from rankdex.core.problem import Problem
 from rankdex.core.validation.findings import describe
 from rankdex.core.validation.validate import run_part, summarise, validate
+from rankdex.core.vector_index.fit import fit_index
 
 
 def checked(problem, resamples=30, **options):

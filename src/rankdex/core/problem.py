@@ -10,10 +10,16 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+BY_ROW = ("x", "y", "weights", "censored", "bounds", "exposure", "units", "times")
+
 
 @dataclass(frozen=True)
 class Problem:
-    """Finite predictors in their own units, and a response. Methods never write to these arrays."""
+    """Predictors in their own units, and a response. Methods never write to these arrays.
+
+    The linear methods need x to be finite, with factors as indicators. `fit_index` also takes NaN for a gap, and a
+    factor as one column of codes, in which 0 is the reference level and NaN a level that is not known.
+    """
 
     x: Floats  # (n, p), in either memory order: a large one is never copied whole
     y: Floats
@@ -21,6 +27,13 @@ class Problem:
     keep: Mask  # (p,) forced columns, always whole groups
     weights: Floats | None = None  # positive frequencies: a weight of 2 is the row twice
     censored: Mask | None = None  # rows whose true response lies above y
+    levels: Ints | None = None  # (p,) how many levels a column of codes has; 0 for a number
+    dates: Mask | None = None  # (p,) columns of days since 1970
+    bounds: Floats | None = None  # (n, 2) limits of a response such as "<0.9", which y stands for; both y if exact
+    exposure: Floats | None = None  # what each count in y was counted over
+    sampled: bool = False  # the weights are sampling weights, scaled to add up to Kish's effective sample size
+    units: Ints | None = None  # labels 0..K-1; rows with one label share part of their noise
+    times: Floats | None = None  # when each row was observed; rows close in time share part of their noise
 
     @classmethod
     def of(
@@ -51,13 +64,8 @@ class Problem:
         return float(len(self.y) if self.weights is None else self.weights.sum())
 
     def rows(self, chosen: Ints | Mask) -> "Problem":
-        return replace(
-            self,
-            x=self.x[chosen],
-            y=self.y[chosen],
-            weights=None if self.weights is None else self.weights[chosen],
-            censored=None if self.censored is None else self.censored[chosen],
-        )
+        present = {name: values for name in BY_ROW if (values := getattr(self, name)) is not None}
+        return replace(self, **{name: values[chosen] for name, values in present.items()})
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
-from rankdex.core.index.fit import fit_index
 from rankdex.core.problem import Floats, Mask
+from rankdex.core.vector_index.fit import fit_index
 from rankdex.estimators.base import IndexEstimator
 
 

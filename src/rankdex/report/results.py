@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rankdex.core.index.model import IndexModel
 from rankdex.core.problem import Floats, Ints
+from rankdex.core.vector_index.model import IndexModel
 from rankdex.tables.design import Design
 from rankdex.tables.encoding import Encoding
 

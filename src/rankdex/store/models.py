@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from rankdex.core.errors import InputError
-from rankdex.core.index.model import IndexModel
+from rankdex.core.vector_index.model import IndexModel
 from rankdex.store.formats import document_text, read_document
 from rankdex.tables.encoding import Encoding
 

@@ -97,7 +97,7 @@ def _arrays(design: Design) -> dict[str, NDArray[Any]]:
         "fold_groups": design.fold_groups,
         "gaps": np.concatenate(list(design.gaps.values())) if design.gaps else None,
     }
-    return {name: array for name, array in arrays.items() if array is not None}
+    return {name: array for name, array in arrays.items() if isinstance(array, np.ndarray)}
 
 
 def _design(entry: dict[str, Any], arrays: dict[str, Floats]) -> Design:

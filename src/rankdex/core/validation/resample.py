@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from rankdex.core.index.fit import fit_index
-from rankdex.core.index.model import IndexModel
 from rankdex.core.problem import Problem
 from rankdex.core.validation.pool import Pool
+from rankdex.core.vector_index.fit import fit_index
+from rankdex.core.vector_index.model import IndexModel
 
 SHARE = 2 / 3
 LEAST_CLUSTERS = 10  # with fewer, their spread cannot be estimated, and rows are drawn one by one

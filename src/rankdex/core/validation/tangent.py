@@ -9,11 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from rankdex.core.index.model import IndexModel
-from rankdex.core.index.spline import spline_at
 from rankdex.core.moments import Moments
 from rankdex.core.problem import Floats, Ints, Problem
 from rankdex.core.scores import normal_scores, weighted_quantiles
+from rankdex.core.vector_index.model import IndexModel
+from rankdex.core.vector_index.spline import spline_at
 
 KNOT_COUNTS = (2, 3, 4, 6, 9, 14)
 BINS_PER_SD = 500  # the link is fitted to the means of bins this fine, so its cost does not grow with the rows

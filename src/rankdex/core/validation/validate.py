@@ -9,7 +9,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rankdex.core.errors import InputError
-from rankdex.core.index.model import IndexModel
 from rankdex.core.problem import Floats, Ints, Problem
 from rankdex.core.validation.few_rows import few_rows, left_out_rows
 from rankdex.core.validation.findings import Finding
@@ -21,6 +20,7 @@ from rankdex.core.validation.second_direction import second_direction
 from rankdex.core.validation.signal import leaks, no_signal
 from rankdex.core.validation.substitutes import substitutes
 from rankdex.core.validation.tangent import Tangent
+from rankdex.core.vector_index.model import IndexModel
 
 PATTERN_ROWS = 10_000  # enough to see any leak or second direction that is large enough to be reported
 PATTERN_CELLS = 20_000_000

@@ -1,0 +1,1 @@
+"""SparseIndex: a sparse single index with an unknown link, chosen by one likelihood."""
