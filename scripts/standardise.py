@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from rankdex.pipeline.stage import run_stage
+from rankdex.tables.column_options import ColumnOptions
 from rankdex.tables.design import write_design
-from rankdex.tables.options import ColumnOptions
 from rankdex.tables.standardise import standardise
 from rankdex.tables.table import Table
 

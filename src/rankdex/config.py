@@ -21,7 +21,8 @@ from rankdex.core.errors import InputError
 from rankdex.core.subsets.criteria import CRITERIA
 from rankdex.settings import AS_SET, Settings, assign, flatten, parse_yaml, validate
 from rankdex.studies.catalog import Studies
-from rankdex.tables.options import ColumnOptions, ReadOptions
+from rankdex.tables.column_options import ColumnOptions
+from rankdex.tables.options import ReadOptions
 
 Rival = Literal["sir", "mave", "sparse_mave", "separated_cv", "naik_tsai"]
 

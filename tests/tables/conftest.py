@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rankdex.tables.column_options import ColumnOptions
 from rankdex.tables.frames import from_frame
-from rankdex.tables.options import ColumnOptions, ReadOptions
+from rankdex.tables.options import ReadOptions
 from rankdex.tables.read import read_table
 from rankdex.tables.standardise import standardise
 

@@ -10,8 +10,8 @@ from rankdex.core.errors import InputError
 from rankdex.core.problem import Floats, Mask, Problem
 from rankdex.tables.account import Account
 from rankdex.tables.coders import Number, Sample
+from rankdex.tables.column_options import ColumnOptions
 from rankdex.tables.design import Design
-from rankdex.tables.options import ColumnOptions
 from rankdex.tables.predictors import independent_matrix, screen
 from rankdex.tables.roles import Response, read_censoring, read_fold_groups, read_response, read_weights
 from rankdex.tables.table import Table
