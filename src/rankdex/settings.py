@@ -1,7 +1,7 @@
 """Typed settings: how they are read from YAML and `--set`, and how their faults are worded."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar, get_args, get_origin
 
 import yaml
@@ -11,11 +11,14 @@ from rankdex.core.errors import InputError, suggestion
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
 
 
 Model = TypeVar("Model", bound=Settings)
 AS_SET = AfterValidator(lambda items: tuple(sorted(set(items))))  # so that a list's order changes no key
+BY_COLUMN = dict[str, str]  # a setting of this type has columns' names as its keys, and they may hold dots
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -49,21 +52,35 @@ def validate(model: type[Model], values: Any) -> Model:
     raise InputError(f"The setting {key!r} cannot be {fault['input']!r}: {cause}." if key else f"{cause}.")
 
 
-def assign(model: type[Settings], values: Mapping[str, Any], assignments: list[str]) -> dict[str, Any]:
-    """A copy of nested `values` with each `dotted.key=value` applied."""
-    result = dict(values)
+def split_assignments(assignments: Iterable[str]) -> dict[str, str]:
+    """The keys and values of `--set KEY=VALUE` options."""
+    changes = {}
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, not {assignment!r}.")
-        *sections, last = path = key.strip().split(".")
-        if path[0] not in _fields(model):
-            raise InputError(f"Unknown setting {key!r}.{_nearest_key(model, tuple(path))}")
-        place, kind = result, model
-        for section in sections:
+        changes[key.strip()] = text
+    return changes
+
+
+def assign(model: type[Settings], values: Mapping[str, Any], assignments: list[str]) -> dict[str, Any]:
+    """A copy of nested `values` with each `dotted.key=value` applied."""
+    return changed(model, values, split_assignments(assignments))
+
+
+def changed(model: type[Settings], values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of nested `values` with a value under each dotted key. Text is read as `--set` reads it."""
+    result = dict(values)
+    for key, value in changes.items():
+        if key.partition(".")[0] not in _fields(model):
+            raise InputError(f"Unknown setting {key!r}.{_nearest_key(model, tuple(key.split('.')))}")
+        place, kind, rest = result, model, key
+        while "." in rest and kind != BY_COLUMN:
+            section, _, rest = rest.partition(".")
             place[section] = dict(place[section]) if isinstance(place.get(section), dict) else {}
             place, kind = place[section], _fields(kind).get(section, Settings)
-        place[last] = _value(text, _fields(kind).get(last), key)
+        wanted = str if kind == BY_COLUMN else _fields(kind).get(rest)
+        place[rest] = _value(value, wanted, key) if isinstance(value, str) else value
     return result
 
 

@@ -8,18 +8,19 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from rankdex.cli.answer import show_answer
-from rankdex.cli.common import DEFAULT_WORKSPACE, SetOption, SheetOption, WorkspaceOption, shortcuts
+from rankdex.cli.common import DEFAULT_WORKSPACE, SetOption, SheetOption, WorkspaceOption
 from rankdex.cli.launch import Launch, StageError
 from rankdex.cli.terminal import say, say_list
 from rankdex.cli.workspace_config import note_analysis
-from rankdex.config import Options, check_name, load_config, study_settings
+from rankdex.config import Options, check_name, load_config
 from rankdex.core.errors import InputError
 from rankdex.pipeline.plan import explain
 from rankdex.pipeline.run import Run, Target
-from rankdex.settings import assign, validate
+from rankdex.settings import split_assignments
 from rankdex.store.history import resolve_version
 from rankdex.store.versions import check_table
 from rankdex.store.workspace import Workspace
+from rankdex.studies.catalog import study_settings
 
 Cores = Annotated[int | None, Option(min=1, metavar="N", help="Cores to use; all by default.")]
 Slurm = Annotated[bool, Option("--slurm", help="Send the jobs to a Slurm cluster.")]
@@ -35,10 +36,13 @@ def run(
     drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None,
     keep: Annotated[list[str] | None, Option(metavar="COL", help="Force a column in. Repeatable.")] = None,
     order: Annotated[str | None, Option(metavar="A,B,C", help="A response's words, lowest first.")] = None,
-    weights: Annotated[str | None, Option(metavar="COL", help="How many times each row counts.")] = None,
+    weights: Annotated[str | None, Option(metavar="COL", help="Sampling weights, as in a survey.")] = None,
+    counts: Annotated[str | None, Option(metavar="COL", help="How many times each row was seen.")] = None,
     censored: Annotated[str | None, Option(metavar="COL", help="Yes where the true response is higher.")] = None,
     event: Annotated[str | None, Option(metavar="COL", help="The reverse: yes where it was seen.")] = None,
-    fold_group: Annotated[str | None, Option(metavar="COL", help="Hold out such rows together.")] = None,
+    fold_group: Annotated[str | None, Option(metavar="COL", help="The unit (a patient) that rows share.")] = None,
+    time: Annotated[str | None, Option(metavar="COL", help="When each row was observed.")] = None,
+    exposure: Annotated[str | None, Option(metavar="COL", help="What a count was counted over.")] = None,
     complete_cases: Annotated[bool, Option("--complete-cases", help="Leave out rows with gaps.")] = False,
     sheet: SheetOption = None,
     settings: SetOption = None,
@@ -50,28 +54,28 @@ def run(
 ) -> None:
     """Find the columns that drive a response, and write a report. Options after -- go to Snakemake."""
     launch, place = Launch(cores, slurm, verbose, dry_run, context.obj), Workspace(workspace)
-    assignments = (settings or []) + shortcuts(
-        {
-            "read.sheet": sheet,
-            "columns.order": order,
-            "columns.weights": weights,
-            "columns.censored": censored,
-            "columns.event": event,
-            "columns.fold_group": fold_group,
-            "columns.gaps": "complete" if complete_cases else None,
-        }
-    )
+    shortcuts = {
+        "sheet": sheet,
+        "order": order,
+        "weights": weights,
+        "counts": counts,
+        "censored": censored,
+        "event": event,
+        "fold_group": fold_group,
+        "time": time,
+        "exposure": exposure,
+    }
     if table is None:
-        if response or name or drop or keep or assignments or not place.config.exists():
+        if (
+            any([response, name, drop, keep, settings, complete_cases, *shortcuts.values()])
+            or not place.config.exists()
+        ):
             raise InputError("Name a table: rankdex run TABLE --response COL")
         config, work = load_config(place.config), Run(place, launch.dry)
         work.add_analyses(config)
         return _complete(work, launch)
 
-    values = assign(Options, {"response": response, "drop": drop or [], "keep": keep or []}, assignments)
-    if values["response"] is None:
-        raise InputError("Name the outcome with --response COL.")
-    options = validate(Options, values)
+    options = Options.of(response, split_assignments(settings or []), drop, keep, complete_cases, **shortcuts)
     stored_name, _, prefix = table.rpartition("@")
     if stored_name and re.fullmatch("[0-9a-fA-F]+", prefix) and not Path(table).exists():
         version, name = resolve_version(place.existing(), stored_name, prefix), _checked(name or stored_name)

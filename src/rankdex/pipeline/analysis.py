@@ -4,29 +4,14 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from rankdex import __version__
 from rankdex.config import Options
-from rankdex.pipeline.code import library_versions
 from rankdex.pipeline.functions import source_of
 from rankdex.pipeline.sizing import size_jobs
 from rankdex.pipeline.step import Needs, Step
+from rankdex.provenance import Provenance
 from rankdex.store.versions import VERSIONS
 
 REPORT_FILES = ("report.html", "summary.json", "coefficients.csv", "model.json")
-
-_NUMERICAL_LIBRARIES = {"numpy", "scipy", "numba", "pandas", "pyarrow", "cvxpy"}
-
-
-def provenance(name: str, version: str, options: Options) -> dict[str, Any]:
-    """What decides a run's numbers. Its record, its summary and its report all carry this."""
-    return {
-        "name": name,
-        "version": version,
-        "settings": options.resolved(),
-        "seed": options.seed,
-        "software": {"rankdex": __version__, **library_versions(_NUMERICAL_LIBRARIES)},
-        "command": options.command(name, version),
-    }
 
 
 def plan_analysis(name: str, version: str, file: Path, options: Options) -> Step:
@@ -50,7 +35,7 @@ def plan_analysis(name: str, version: str, file: Path, options: Options) -> Step
         "validation": _split(validation, sizing.resample_parts),
         "rivals": [_rival(rival, design, replace(sizing.fit, seconds=1200)) for rival in options.rivals],
     }
-    run = {"run": provenance(name, version, options)}
+    run = {"run": Provenance.of(name, version, options).model_dump()}
     aggregate = Step("aggregate", data | results, run, suffix="", needs=sizing.finish)
     return Step("report", {"results": aggregate}, suffix="", needs=Needs(seconds=30, group=sizing.finish.group))
 

@@ -3,20 +3,17 @@
 import ast
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 
 from rankdex.core.errors import InputError
+from rankdex.provenance import library_versions
 from rankdex.store.files import sha256
 
 PACKAGE = Path(__file__).parent.parent
 # A wheel holds the workflow inside the package; a checkout has it at the top.
 WORKFLOW_ROOT = PACKAGE / "_pipeline" if (PACKAGE / "_pipeline").is_dir() else PACKAGE.parent.parent
-
-_DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
 
 
 @dataclass(frozen=True)
@@ -47,10 +44,6 @@ def code_of(*entries: Path) -> Code:
     for name, digest in sorted((_portable_name(path), digest) for path, digest in files.items()):
         named[name] = named.get(name, "") + digest
     return Code(named, library_versions(libraries), {str(path): files[path] for path in sorted(files)})
-
-
-def library_versions(modules: set[str]) -> dict[str, str]:
-    return {name: version for name in sorted(modules) if (version := _version(name))}
 
 
 def module_file(name: str, beside: Path | None = None) -> Path | None:
@@ -89,13 +82,6 @@ def _imported(node: ast.AST) -> Iterator[str]:
     elif isinstance(node, ast.ImportFrom) and node.module:
         yield node.module
         yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-@cache
-def _version(module: str) -> str | None:
-    with suppress(metadata.PackageNotFoundError):
-        return metadata.version(_DISTRIBUTIONS.get(module, module))
-    return None
 
 
 def _portable_name(path: Path) -> str:

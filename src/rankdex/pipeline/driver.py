@@ -69,8 +69,9 @@ class Driver:
         return Run(Workspace(Path()), dry=self._workflow.executor_plugin is None or self._workflow.dryrun)
 
     def _plan(self, study: str | None) -> list[str]:
-        from rankdex.config import load_config, study_settings
+        from rankdex.config import load_config
         from rankdex.pipeline.plan import explain
+        from rankdex.studies.catalog import study_settings
 
         files = self._workflow.config_settings.configfiles
         path = Path(files[-1]) if files else self._run.workspace.config

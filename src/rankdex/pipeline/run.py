@@ -7,12 +7,13 @@ from typing import Any
 
 from rankdex.config import Analysis, Config, Options
 from rankdex.core.errors import InputError
-from rankdex.pipeline.analysis import REPORT_FILES, plan_analysis, provenance
+from rankdex.pipeline.analysis import REPORT_FILES, plan_analysis
 from rankdex.pipeline.jobs import Jobs
 from rankdex.pipeline.outputs import discard
 from rankdex.pipeline.plan import Decision, decide, explain, remember
 from rankdex.pipeline.results import read_result
 from rankdex.pipeline.step import Step
+from rankdex.provenance import Provenance
 from rankdex.settings import Settings
 from rankdex.store import history, reports, versions
 from rankdex.store.files import write_text
@@ -83,7 +84,7 @@ class Run:
 
     def _add_analysis(self, name: str, version: str, file: Path, options: Options) -> Target:
         target = self._add(name, plan_analysis(name, version, file, options))
-        target.record = provenance(name, version, options)
+        target.record = Provenance.of(name, version, options).model_dump()
         return target
 
     def _add(self, name: str, last: Step) -> Target:

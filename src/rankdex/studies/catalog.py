@@ -4,8 +4,10 @@ from pathlib import Path
 
 from pydantic import Field
 
+from rankdex.config import STUDIES, read_config
+from rankdex.core.errors import InputError
 from rankdex.pipeline.step import Step
-from rankdex.settings import Settings
+from rankdex.settings import Settings, assign, validate
 from rankdex.studies.plan import plan_simulation
 from rankdex.studies.settings import Paper, Simulation, Stress
 from rankdex.studies.subsets.plan import Subsets, plan_subsets
@@ -15,6 +17,14 @@ class Studies(Settings):
     paper: Paper = Field(default_factory=Paper)
     subsets: Subsets = Field(default_factory=Subsets)
     stress: Stress = Field(default_factory=Stress)
+
+
+def study_settings(path: Path, study: str, assignments: list[str]) -> Settings:
+    """A study's settings from a config, if there is one, with `key=value` assignments on top."""
+    if study not in STUDIES:
+        raise InputError(f"There is no study {study!r}. The studies are: {', '.join(STUDIES)}.")
+    written = getattr(validate(Studies, read_config(path).get("studies") or {}), study)
+    return validate(type(written), assign(type(written), written.model_dump(mode="json"), assignments))
 
 
 def plan_study(name: str, settings: Settings, workspace: Path) -> Step:
