@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmarks.trust import CLEAN, FLAWED
 from rankdex.core.problem import Problem
-from rankdex.core.validation.findings import describe
 from rankdex.core.validation.validate import run_part, summarise, validate
+from rankdex.core.validation.vector_findings import describe
 from rankdex.core.vector_index.fit import fit_index
 
 

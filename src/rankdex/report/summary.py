@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rankdex.core.problem import Ints
-from rankdex.core.validation.findings import Finding, describe
+from rankdex.core.validation.vector_findings import Finding, describe
 from rankdex.report.effects import Measure, choose_measure, effect
 from rankdex.report.results import Results, Stored
 from rankdex.report.words import METHODS, joined, number

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from rankdex.core.problem import Floats, Ints, Problem
-from rankdex.core.validation.findings import Finding
 from rankdex.core.validation.pool import Pool
 from rankdex.core.validation.resample import refit
 from rankdex.core.validation.tangent import Tangent
+from rankdex.core.validation.vector_findings import Finding
 from rankdex.core.vector_index.model import IndexModel
 
 MOST_EXTREME, MOST_INFLUENTIAL = 10, 5  # rows, and never more than a twentieth of the table

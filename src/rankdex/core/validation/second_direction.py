@@ -12,8 +12,8 @@ from scipy.special import ndtri
 
 from rankdex.core.problem import Floats, Ints
 from rankdex.core.scores import normal_scores
-from rankdex.core.validation.findings import Finding
 from rankdex.core.validation.tangent import Tangent, projection, spline_columns, spline_knots
+from rankdex.core.validation.vector_findings import Finding
 
 FALSE_ALARMS = 0.02
 LEAST_SHARE = 0.01  # of the scores' variance; scatter needs a third of it

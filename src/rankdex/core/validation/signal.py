@@ -7,8 +7,8 @@ from scipy.special import chdtri
 
 from rankdex.core.problem import Floats, Ints
 from rankdex.core.scores import rank_scores
-from rankdex.core.validation.findings import Finding
 from rankdex.core.validation.tangent import Tangent, projection
+from rankdex.core.validation.vector_findings import Finding
 
 LEAK_ALONE = 0.97  # the agreement with the response at which one column is suspect
 LEAK_TOGETHER = 0.9995  # the same for an index of two or three columns, as when the response is their sum

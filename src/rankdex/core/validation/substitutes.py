@@ -3,8 +3,8 @@
 import numpy as np
 
 from rankdex.core.problem import Floats, Ints
-from rankdex.core.validation.findings import Finding
 from rankdex.core.validation.tangent import LEAST_LEFT, Tangent
+from rankdex.core.validation.vector_findings import Finding
 
 NEAR_COPY = 0.95  # a correlation at which a column is a substitute, whatever the response says
 SIMILAR = 0.85  # one at which it is a substitute if the swap costs little

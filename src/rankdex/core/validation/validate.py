@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 from rankdex.core.errors import InputError
 from rankdex.core.problem import Floats, Ints, Problem
 from rankdex.core.validation.few_rows import few_rows, left_out_rows
-from rankdex.core.validation.findings import Finding
 from rankdex.core.validation.held_out import hold_out, plan_folds, pooled_errors
 from rankdex.core.validation.intervals import frequencies, intervals
 from rankdex.core.validation.pool import Pool
@@ -20,6 +19,7 @@ from rankdex.core.validation.second_direction import second_direction
 from rankdex.core.validation.signal import leaks, no_signal
 from rankdex.core.validation.substitutes import substitutes
 from rankdex.core.validation.tangent import Tangent
+from rankdex.core.validation.vector_findings import Finding
 from rankdex.core.vector_index.model import IndexModel
 
 PATTERN_ROWS = 10_000  # enough to see any leak or second direction that is large enough to be reported

@@ -1,0 +1,1 @@
+"""How the prediction moves when one column changes, with 95% intervals that allow for the selection."""
