@@ -155,11 +155,11 @@ def test_real_tables_give_an_answer_where_the_papers_c_gives_none(public_table, 
 
 @pytest.mark.parametrize(("c", "p"), [("auto", 12), (1.25, 12), (99, 12), (1.001, 300), ("auto", 900)])
 def test_the_plotted_path_is_small_and_holds_the_solution(c, p):
-    details = rank_l1(Problem.of(*table(4, n=400, p=p)), c, with_path=True).details
-    path = details["path"]
-    assert path["coefs"].size <= 121 * 40
-    assert (np.diff(path["penalties"]) < 0).all()
-    assert_array_equal(path["coefs"][path["chosen"]], details["standardized_coef"][path["columns"]])
+    fit = rank_l1(Problem.of(*table(4, n=400, p=p)), c, with_path=True)
+    path = fit.path
+    assert path.coefs.size <= 121 * 40
+    assert (np.diff(path.penalties) < 0).all()
+    assert_array_equal(path.coefs[path.chosen], fit.standardized_coef[path.columns])
     if p < 400:
-        assert path["c"][path["chosen"]] == pytest.approx(min(details["c"], details["empty_from"]))
-        assert details["empty_from"] == pytest.approx((1 - details["r2"]) ** -0.5)
+        assert path.c[path.chosen] == pytest.approx(min(fit.c, fit.empty_from))
+        assert fit.empty_from == pytest.approx((1 - fit.r2) ** -0.5)

@@ -58,8 +58,8 @@ def test_units_and_order_change_nothing(rival, n):
     moved = rival(Problem.of(((plain.x + 9) * units)[rows][:, columns], 1e3 * plain.y[rows] - 4))
     expected = rival(plain)
     assert expected.coef[0] > 0.7 and expected.coef[1] < -0.4
-    weights = (expected.details["standardized_coef"] * np.sign(units))[columns]
-    np.testing.assert_allclose(moved.details["standardized_coef"], weights, atol=1e-4)
+    weights = (expected.standardized_coef * np.sign(units))[columns]
+    np.testing.assert_allclose(moved.standardized_coef, weights, atol=1e-4)
 
 
 @pytest.mark.parametrize("rival", RIVALS)

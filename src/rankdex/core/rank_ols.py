@@ -2,11 +2,18 @@
 
 import numpy as np
 
+from rankdex.core.arrays import FloatArray
 from rankdex.core.errors import InputError
+from rankdex.core.fits import Fit
 from rankdex.core.least_squares import least_squares
 from rankdex.core.moments import Moments
-from rankdex.core.problem import Fit, Problem, unit_length
+from rankdex.core.problem import Problem, unit_length
 from rankdex.core.scores import rank_scores
+
+
+class RankOlsFit(Fit):
+    standardized_coef: FloatArray  # the fit itself
+    r2: float  # of the ranks
 
 
 def has_enough_rows(problem: Problem) -> bool:
@@ -21,8 +28,7 @@ def rank_moments(problem: Problem, ties: str = "average", with_gram: bool | None
     return Moments(problem.x, scores, problem.weights, with_gram)
 
 
-def rank_ols(problem: Problem, ties: str = "average") -> Fit:
-    """`details`: `standardized_coef`, the fit itself for columns of unit sd, and `r2`, the rank R²."""
+def rank_ols(problem: Problem, ties: str = "average") -> RankOlsFit:
     if not has_enough_rows(problem):
         raise InputError(
             f"Least squares on the ranks needs more than {problem.x.shape[1] + 1} rows for {problem.x.shape[1]} "
@@ -31,4 +37,4 @@ def rank_ols(problem: Problem, ties: str = "average") -> Fit:
     moments = rank_moments(problem, ties)
     coef, rss = least_squares(moments)
     coef[np.abs(coef) < 1e-14 * np.sqrt(moments.z_variance)] = 0.0  # or rounding error could pass for a direction
-    return Fit(unit_length(coef / moments.sds), {"standardized_coef": coef, "r2": 1 - rss / moments.z_variance})
+    return RankOlsFit(coef=unit_length(coef / moments.sds), standardized_coef=coef, r2=1 - rss / moments.z_variance)

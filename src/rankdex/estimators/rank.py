@@ -30,8 +30,8 @@ class RankOLS(IndexEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, censored: ArrayLike | None = None) -> Self:
         fit = rank_ols(self._problem(X, y, censored=censored), self.ties)
         self._adopt(fit.coef)
-        self.standardized_coef_ = fit.details["standardized_coef"]
-        self.r2_ = fit.details["r2"]
+        self.standardized_coef_ = fit.standardized_coef
+        self.r2_ = fit.r2
         return self
 
 
@@ -60,9 +60,9 @@ class RankL1(IndexEstimator):
     ) -> Self:
         fit = rank_l1(self._problem(X, y, sample_weight, censored), self.c, self.ties, self.solver)
         self._adopt(fit.coef)
-        self.standardized_coef_ = fit.details["standardized_coef"]
-        self.c_ = fit.details["c"]
-        self.ties_ = fit.details["ties"]
+        self.standardized_coef_ = fit.standardized_coef
+        self.c_ = fit.c
+        self.ties_ = fit.ties
         return self
 
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from rankdex.core.problem import Fit
+from rankdex.core.fits import Fit
 from rankdex.core.rivals.mave import mave
 from rankdex.core.rivals.separated_cv import separated_cv
 from rankdex.core.rivals.sir import sir
@@ -26,15 +26,15 @@ class SIR(IndexEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         fit = sir(self._problem(X, y), self.slices)
         self._adopt(fit.coef)
-        self.eigenvalues_ = fit.details["eigenvalues"]
-        self.slice_sizes_ = fit.details["slice_sizes"]
+        self.eigenvalues_ = fit.eigenvalues
+        self.slice_sizes_ = fit.slice_sizes
         return self
 
 
 class _Iterative(IndexEstimator):
     def _finish(self, fit: Fit) -> Self:
         self._adopt(fit.coef)
-        self.converged_ = fit.details["converged"]
+        self.converged_ = fit.converged
         return self
 
 

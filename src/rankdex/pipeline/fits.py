@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rankdex.core.arrays import Record
 from rankdex.core.problem import Fit, Floats, Problem, unit_length
 from rankdex.pipeline.results import write_result
 from rankdex.tables.design import read_designs
@@ -21,6 +22,8 @@ def fit_each(design: Path, method: Method, output: Path, required: bool = False)
 def _attempt(method: Method, problem: Problem, required: bool) -> Fit | dict[str, Any]:
     try:
         answer = method(problem)
+        if isinstance(answer, Record):
+            return Fit(answer.coef, answer.model_dump(exclude={"coef"}, exclude_unset=True))
         coef = np.asarray(answer.coef if isinstance(answer, Fit) else answer, dtype=np.float64)
         if coef.shape != problem.x.shape[1:] or not np.isfinite(coef).all():
             raise ArithmeticError("The method did not give one finite weight for each column.")

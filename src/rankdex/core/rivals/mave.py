@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rankdex.core.problem import Fit, Floats, Problem, unit_length
+from rankdex.core.fits import Fit
+from rankdex.core.problem import Floats, Problem, unit_length
 from rankdex.core.rivals.scaled import check_size, scale, whitener
 from rankdex.core.rivals.smoother import Smooth, smooth
 from rankdex.core.rivals.starts import gradient_start, moment_starts

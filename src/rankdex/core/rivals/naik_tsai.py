@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rankdex.core.problem import Fit, Floats, Problem
+from rankdex.core.fits import Fit
+from rankdex.core.problem import Floats, Problem
 from rankdex.core.rivals.scaled import check_size, scale
 from rankdex.core.rivals.sir import slice_labels, slice_means
 from rankdex.core.rivals.smoother import Smooth, smooth
@@ -10,7 +11,11 @@ from rankdex.core.rivals.smoother import Smooth, smooth
 BANDWIDTHS = (0.6, 1.2, 2.4)
 
 
-def naik_tsai(problem: Problem) -> Fit:
+class NaikTsaiFit(Fit):
+    bandwidth: float
+
+
+def naik_tsai(problem: Problem) -> NaikTsaiFit:
     """The least AICc over three bandwidths and the nested subsets of SIR's columns, largest weight first."""
     check_size(problem, "The Naik-Tsai selector")
     scaled = scale(problem, "The Naik-Tsai selector")
@@ -35,7 +40,7 @@ def naik_tsai(problem: Problem) -> Fit:
             best, size, width = value, k, bandwidth
     direction = np.zeros(p)
     direction[order] = directions[size - 1]
-    return scaled.fit(direction, bandwidth=width)
+    return NaikTsaiFit(**dict(scaled.fit(direction)), bandwidth=width)
 
 
 def parameters(x: Floats, lines: Smooth) -> float:

@@ -1,12 +1,12 @@
 """The table as every rival sees it, and the way back to the user's units."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from rankdex.core.errors import InputError
-from rankdex.core.problem import Fit, Floats, Mask, Problem, unit_length
+from rankdex.core.fits import Fit
+from rankdex.core.problem import Floats, Mask, Problem, unit_length
 from rankdex.core.scores import rank_scores
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 100_000, 500, 10_000_000
@@ -22,7 +22,7 @@ class Scaled:
     varying: Mask  # which of the problem's columns these are
     sds: Floats
 
-    def fit(self, direction: Floats, **details: Any) -> Fit:
+    def fit(self, direction: Floats, converged: bool | None = None) -> Fit:
         """A direction in the problem's units, pointing to where the response rises."""
         index, scores = self.x @ direction, rank_scores(self.y)
         trend = index @ scores
@@ -30,7 +30,7 @@ class Scaled:
         sign = np.sign(trend if abs(trend) > clear else direction[np.abs(direction).argmax()])
         coef, standardized = np.zeros((2, len(self.varying)))
         coef[self.varying], standardized[self.varying] = sign * direction / self.sds, sign * direction
-        return Fit(unit_length(coef), {"standardized_coef": unit_length(standardized), **details})
+        return Fit(coef=unit_length(coef), standardized_coef=unit_length(standardized), converged=converged)
 
 
 def check_size(problem: Problem, method: str) -> None:

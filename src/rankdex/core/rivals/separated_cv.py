@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rankdex.core.problem import Fit, Floats, Problem
+from rankdex.core.fits import Fit
+from rankdex.core.problem import Floats, Problem
 from rankdex.core.rivals.mave import TRIAL_ITERATIONS, refine, search
 from rankdex.core.rivals.scaled import check_size, column_cost, scale
 from rankdex.core.rivals.smoother import smooth

@@ -5,12 +5,19 @@ from numbers import Integral
 
 import numpy as np
 
+from rankdex.core.arrays import FloatArray, IntArray
 from rankdex.core.errors import InputError
-from rankdex.core.problem import Fit, Floats, Ints, Problem
+from rankdex.core.fits import Fit
+from rankdex.core.problem import Floats, Ints, Problem
 from rankdex.core.rivals.scaled import scale, unweighted, whitener
 
 
-def sir(problem: Problem, slices: int | Sequence[float] = 5) -> Fit:
+class SirFit(Fit):
+    eigenvalues: FloatArray
+    slice_sizes: IntArray
+
+
+def sir(problem: Problem, slices: int | Sequence[float] = 5) -> SirFit:
     """The leading solution of M b = λ S b: M is the covariance of the slices' means and S that of the columns.
 
     `slices` is a number of slices of about equal size, or their inclusive upper limits in the response's units.
@@ -22,7 +29,7 @@ def sir(problem: Problem, slices: int | Sequence[float] = 5) -> Fit:
     _, singular, right = np.linalg.svd(slice_means(scaled.x, labels) @ white, full_matrices=False)
     eigenvalues = np.zeros(problem.x.shape[1])
     eigenvalues[: len(singular)] = singular**2
-    return scaled.fit(white @ right[0], eigenvalues=eigenvalues, slice_sizes=np.bincount(labels))
+    return SirFit(**dict(scaled.fit(white @ right[0])), eigenvalues=eigenvalues, slice_sizes=np.bincount(labels))
 
 
 def slice_means(x: Floats, labels: Ints) -> Floats:

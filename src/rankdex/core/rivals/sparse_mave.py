@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rankdex.core.fits import Fit
 from rankdex.core.l1.path import lasso_path
 from rankdex.core.moments import Moments
-from rankdex.core.problem import Fit, Floats, Mask, Problem, unit_length
+from rankdex.core.problem import Floats, Mask, Problem, unit_length
 from rankdex.core.rivals.mave import normal_equations, search
 from rankdex.core.rivals.scaled import check_size, column_cost, scale
 from rankdex.core.rivals.smoother import smooth

@@ -1,13 +1,11 @@
 """What a subset search tells the user, in plain words."""
 
-from dataclasses import dataclass
-
+from rankdex.core.arrays import Record
 from rankdex.core.subsets.candidates import Candidates
 from rankdex.core.subsets.shortlist import ROOM_FOR_TIES
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(Record):
     code: str
     message: str
 
@@ -30,25 +28,33 @@ def _screening(table: Candidates, searched: int, limit: int) -> list[Note]:
     message = f"Only the {searched} of {offered} columns that enter the ℓ1 path first were searched, because {reason}."
     if not table.enough_rows:
         message += " The noise is estimated from those columns, which flatters them."
-    return [Note("screened", message)]
+    return [Note(code="screened", message=message)]
 
 
 def _dependent(count: int) -> Note:
     subject = "1 column was" if count == 1 else f"{count} columns were"
-    return Note("dependent", f"{subject} left out for an exact linear relation with others, where Δ* is undefined.")
+    return Note(
+        code="dependent", message=f"{subject} left out for an exact linear relation with others, where Δ* is undefined."
+    )
 
 
 def tied(others: int) -> Note:
     count = f"At least {others}" if others >= ROOM_FOR_TIES else str(others)
-    return Note("ties", f"{count} other {'subset ties' if others == 1 else 'subsets tie'} exactly with the best.")
+    return Note(
+        code="ties", message=f"{count} other {'subset ties' if others == 1 else 'subsets tie'} exactly with the best."
+    )
 
 
 def no_preference() -> Note:
-    return Note("no_preference", "The columns are uncorrelated, so Δ* is 0 for every subset. All are kept.")
+    return Note(
+        code="no_preference", message="The columns are uncorrelated, so Δ* is 0 for every subset. All are kept."
+    )
 
 
 def exact_fit() -> Note:
-    return Note("exact_fit", "The columns fit the response exactly, so the values reflect rounding and not noise.")
+    return Note(
+        code="exact_fit", message="The columns fit the response exactly, so the values reflect rounding and not noise."
+    )
 
 
 def undefined(name: str) -> Note:
@@ -56,8 +62,8 @@ def undefined(name: str) -> Note:
         "press": "in every subset some row is fitted by itself alone",
         "delta": "there is no column to keep",
     }.get(name, "there are too few rows")
-    return Note("undefined", f"The criterion is undefined here: {reason}.")
+    return Note(code="undefined", message=f"The criterion is undefined here: {reason}.")
 
 
 def too_many_forced() -> Note:
-    return Note("undefined", "The forced columns leave no rows to judge a subset by. Force fewer columns.")
+    return Note(code="undefined", message="The forced columns leave no rows to judge a subset by. Force fewer columns.")

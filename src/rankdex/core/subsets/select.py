@@ -4,15 +4,17 @@ import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from typing import TypeVar
 
 import numpy as np
 
+from rankdex.core.arrays import FloatArray, Record
 from rankdex.core.errors import InputError
-from rankdex.core.problem import Floats, Problem
+from rankdex.core.problem import Problem
+from rankdex.core.scores import rank_scores
 from rankdex.core.subsets import finalists, notes
 from rankdex.core.subsets.candidates import Candidates
 from rankdex.core.subsets.criteria import (
@@ -33,26 +35,31 @@ FEW = 8
 Found = TypeVar("Found")
 
 
-@dataclass(frozen=True)
-class Subset:
+class Subset(Record):
     groups: list[int]  # forced ones too
     columns: list[int]
     value: float
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Record):
     """One criterion's answer. `ranking` is empty where the criterion is undefined, and a note says why."""
 
     ranking: list[Subset]  # the best first; for "rss", the best of each size from the largest down
     columns: list[int]  # of the best subset
-    coef: Floats  # one for each of `columns`, in their own units
+    coef: FloatArray  # one for each of `columns`, in their own units
     intercept: float
     exact: bool  # whether every subset of the table was covered
     candidates: list[int]  # the groups searched
     ties: list[list[int]]  # the groups of other subsets that tie with the best
     notes: list[notes.Note]
-    by_size: dict[int, list[Subset]] = field(default_factory=dict)  # for "rss": the ranking at each number of columns
+    by_size: dict[int, list[Subset]]  # for "rss": the ranking at each number of columns
+
+
+def on_scale(problem: Problem, response: str) -> Problem:
+    """The problem with its response as `subsets.response` asks: "scores" of its ranks, or "raw"."""
+    if response == "raw":
+        return problem
+    return replace(problem, y=rank_scores(problem.y, problem.weights, problem.censored), censored=None)
 
 
 def best_subsets(
@@ -160,7 +167,7 @@ def _describe(
     def subset(row: int) -> Subset:
         columns = triangle.columns[space.columns_of(found.subsets[row])].tolist()
         members = sorted(table.forced + np.compress(found.subsets[row], groups).tolist())
-        return Subset(members, columns, float(found.values[row]) + 0.0)
+        return Subset(groups=members, columns=columns, value=float(found.values[row]) + 0.0)
 
     def best_of(runs: list[list[int]]) -> list[Subset]:
         return [subset(row) for row in [row for run in runs for row in run][:top]]
@@ -183,8 +190,28 @@ def _describe(
         remarks.append(notes.exact_fit())
     ranking = best_of(runs)
     coef, intercept = triangle.in_own_units(space.columns_of(found.subsets[runs[0][0]]))
-    return Selection(ranking, ranking[0].columns, coef, intercept, not left_out, sorted(groups), ties, remarks, by_size)
+    return Selection(
+        ranking=ranking,
+        columns=ranking[0].columns,
+        coef=coef,
+        intercept=intercept,
+        exact=not left_out,
+        candidates=sorted(groups),
+        ties=ties,
+        notes=remarks,
+        by_size=by_size,
+    )
 
 
 def _unanswered(groups: list[int], remarks: list[notes.Note]) -> Selection:
-    return Selection([], [], np.empty(0), 0.0, False, sorted(groups), [], remarks)
+    return Selection(
+        ranking=[],
+        columns=[],
+        coef=np.empty(0),
+        intercept=0.0,
+        exact=False,
+        candidates=sorted(groups),
+        ties=[],
+        notes=remarks,
+        by_size={},
+    )

@@ -26,5 +26,5 @@ def bound(seed: int, number: int) -> Iterator[tuple[str, float, dict[str, float]
         )
         least = np.linalg.norm(scores - sample.x @ (sample.x.T @ scores))
         for c in (1, 1.1, 1.2, 1.4, 1.6, 1.8, 2, 2.5, 3, 3.5, 4):
-            error = np.linalg.norm(np.sqrt(ROWS) * rank_l1(problem, c).details["standardized_coef"] - target)
+            error = np.linalg.norm(np.sqrt(ROWS) * rank_l1(problem, c).standardized_coef - target)
             yield f"p = {p}", c, {"tau": float(c * least), "error": float(error), "ratio": float(error / (c * least))}

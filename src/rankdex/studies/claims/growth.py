@@ -17,5 +17,5 @@ def growth(seed: int, number: int) -> Iterator[tuple[str, float, dict[str, float
     for n in (100, 200, 400, 800, 1600, 3200):
         for rule, p in {"p = 2·n^(1/3)": round(2 * n ** (1 / 3)), "p = √n": round(n**0.5), "p = n/10": n // 10}.items():
             sample = draw(gaussian, exp_inner, n, p, generator(seed, f"growth/{n}/{p}", number))
-            slope = rank_ols(Problem.of(sample.x, sample.y)).details["standardized_coef"] / sample.x.std(axis=0)
+            slope = rank_ols(Problem.of(sample.x, sample.y)).standardized_coef / sample.x.std(axis=0)
             yield rule, n, {"error": float(np.linalg.norm(slope - rank_slope(sample.beta, 1.0))), "p": p}
