@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from rankdex.core.wording import counted
 from rankdex.report.words import METHODS, date, duration, fixed, joined, named, number, percent
-from rankdex.tables.wording import counted
 
 FIRM, LIKELY = 0.9, 0.6  # selection frequencies
 FIRM_REPEATS = 20  # fewer could all agree by luck

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from rankdex.tables.wording import counted, listed
+from rankdex.core.wording import counted, listed
 
 _MOST_SENTENCES = 30
 

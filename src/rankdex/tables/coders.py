@@ -7,10 +7,10 @@ import numpy as np
 
 from rankdex.core.errors import InputError, suggestion
 from rankdex.core.problem import Floats, Mask
+from rankdex.core.wording import counted, listed
 from rankdex.tables.levels import GAP_WORDS_AMONG_NUMBERS, level_key
 from rankdex.tables.limits import MOST_LEVELS
 from rankdex.tables.table import Column, look_up
-from rankdex.tables.wording import counted, listed
 
 GAP = ""  # no real level is empty
 _COMMON_FROM = 5  # rows; in a small table, a tenth of the rows is enough

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from rankdex.core.problem import Floats, Mask
+from rankdex.core.wording import counted, listed
 from rankdex.tables.matching import comparable, match_by_content, match_by_id
 from rankdex.tables.table import Table
-from rankdex.tables.wording import counted, listed
 
 _EXAMPLES = 10
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from rankdex.core.errors import InputError, suggestion
 from rankdex.core.problem import Floats, Ints
+from rankdex.core.wording import listed
 from rankdex.tables.coders import Coder, Factor, Number, Sample, fit_coder
 from rankdex.tables.parquet import refuse_newer
 from rankdex.tables.table import Table
-from rankdex.tables.wording import listed
 
 FORMAT = 1
 

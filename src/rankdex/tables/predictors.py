@@ -4,6 +4,7 @@ import numpy as np
 
 from rankdex.core.errors import InputError
 from rankdex.core.problem import Floats, Ints
+from rankdex.core.wording import counted, listed
 from rankdex.tables.account import Account
 from rankdex.tables.coders import GAP, Coder, Factor, Sample, fit_coder
 from rankdex.tables.encoding import Encoding
@@ -11,7 +12,6 @@ from rankdex.tables.identifiers import counts_rows, identifies_rows, named_as_id
 from rankdex.tables.limits import MOST_LEVELS, check_size
 from rankdex.tables.redundancy import MOST_COLUMNS_COMBINED, find_redundant
 from rankdex.tables.table import Column, Table
-from rankdex.tables.wording import counted, listed
 
 Gaps = dict[str, Ints]  # a column's name -> the rows in which it has none
 

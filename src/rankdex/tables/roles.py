@@ -7,10 +7,10 @@ import numpy as np
 
 from rankdex.core.errors import InputError, suggestion
 from rankdex.core.problem import Floats, Ints
+from rankdex.core.wording import listed
 from rankdex.tables.coders import usable
 from rankdex.tables.levels import TRUTH, level_key
 from rankdex.tables.table import Column, look_up
-from rankdex.tables.wording import listed
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from rankdex.core.errors import InputError
 from rankdex.core.problem import Floats, Mask, Problem
+from rankdex.core.wording import counted, listed
 from rankdex.tables.account import Account
 from rankdex.tables.coders import Number, Sample
 from rankdex.tables.column_options import ColumnOptions
@@ -15,7 +16,6 @@ from rankdex.tables.design import Design
 from rankdex.tables.predictors import independent_matrix, screen
 from rankdex.tables.roles import Response, read_censoring, read_fold_groups, read_response, read_weights
 from rankdex.tables.table import Table
-from rankdex.tables.wording import counted, listed
 
 FEWEST_ROWS = 8
 

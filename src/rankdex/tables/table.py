@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from rankdex.core.errors import InputError, suggestion
 from rankdex.core.problem import Floats, Mask
+from rankdex.core.wording import listed, tidy
 from rankdex.tables.parquet import open_parquet, read_header, to_arrow, to_floats, write_parquet
-from rankdex.tables.wording import listed, tidy
 
 Kind = Literal["number", "date", "text"]
 EPOCH = datetime(1970, 1, 1)

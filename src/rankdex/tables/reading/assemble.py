@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from rankdex.core.errors import InputError
 from rankdex.core.problem import Mask
+from rankdex.core.wording import counted, listed, tidy
 from rankdex.tables.identifiers import UNNAMED
 from rankdex.tables.options import ReadOptions
 from rankdex.tables.parquet import to_arrow, to_floats
 from rankdex.tables.reading.cells import type_columns
 from rankdex.tables.reading.raw import Cells, RawTable
 from rankdex.tables.table import Column, Table
-from rankdex.tables.wording import counted, listed, tidy
 
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 

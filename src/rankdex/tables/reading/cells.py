@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankdex.core.problem import Floats, Mask
+from rankdex.core.wording import counted
 from rankdex.tables.identifiers import named_as_identifier
 from rankdex.tables.levels import GAP_WORDS, GAP_WORDS_AMONG_NUMBERS
 from rankdex.tables.limits import MOST_LEVELS
@@ -17,7 +18,6 @@ from rankdex.tables.reading.numbers import AMBIGUOUS, DECIMAL_COMMA, Numbers
 from rankdex.tables.reading.raw import Cells, RawTable
 from rankdex.tables.reading.words import Reading, Words, matching, to_text
 from rankdex.tables.table import Column, Kind
-from rankdex.tables.wording import counted
 
 _FEW_VALUES = 20  # so few distinct numbers could as well be levels
 _USUAL_GAPS = to_strings(sorted(GAP_WORDS | {word.upper() for word in GAP_WORDS}))

@@ -11,11 +11,11 @@ import pyarrow.csv
 from charset_normalizer import from_bytes
 
 from rankdex.core.errors import InputError
+from rankdex.core.wording import counted, listed
 from rankdex.tables.limits import check_size
 from rankdex.tables.options import ReadOptions
 from rankdex.tables.reading.layout import HEAD_ROWS, Layout, find_layout, is_figure
 from rankdex.tables.reading.raw import Cells, RawTable
-from rankdex.tables.wording import counted, listed
 
 _HEAD_BYTES = 1 << 24
 _SNIFFED_CHARACTERS = 1 << 14

@@ -8,8 +8,8 @@ import numpy as np
 
 from rankdex.core.errors import InputError
 from rankdex.core.problem import Ints
+from rankdex.core.wording import listed
 from rankdex.tables.levels import GAP_WORDS_AMONG_NUMBERS
-from rankdex.tables.wording import listed
 
 HEAD_ROWS = 100
 _COLUMNS_JUDGED = 200

@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankdex.core.problem import Floats, Ints, Mask
+from rankdex.core.wording import listed, tidy
 from rankdex.tables.levels import GAP_WORDS, level_key
 from rankdex.tables.parquet import to_arrow, to_floats
 from rankdex.tables.table import Column, look_up
-from rankdex.tables.wording import listed, tidy
 
 
 @dataclass(frozen=True)

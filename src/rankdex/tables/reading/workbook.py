@@ -12,12 +12,12 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from rankdex.core.errors import InputError, suggestion
+from rankdex.core.wording import listed
 from rankdex.tables.limits import check_unpacked
 from rankdex.tables.options import ReadOptions
 from rankdex.tables.reading.layout import HEAD_ROWS, find_layout, is_figure
 from rankdex.tables.reading.raw import Cells, RawTable
 from rankdex.tables.table import Column
-from rankdex.tables.wording import listed
 
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
