@@ -109,7 +109,8 @@ class Likelihood:
         repeats, precision_roots = self.count - len(self.roots), self._gains[:, kalman.PRECISION_ROOT]
         added = LEAST_WHITE * (precision_roots @ precision_roots + max(repeats, 0) / white)
         scale = (max(squares - cross**2 / constant, 0) + self.within / white + added) / (self.count - 1)
-        return (self.count - 1) * np.log(scale) + log_determinant + repeats * np.log(white) + np.log(constant), scale
+        deviance = (self.count - 1) * np.log(scale) + log_determinant + repeats * np.log(white) + np.log(constant)
+        return float(deviance), float(scale)
 
 
 def gaps_between(units: Ints, times: Floats) -> Floats:
