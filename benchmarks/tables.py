@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Row, Timing, measure, sparse_linear
-from rankdex.tables.design import read_designs, write_design
+from rankdex.tables.design_file import read_design, write_design
 from rankdex.tables.diff import diff_tables
 from rankdex.tables.frames import from_frame
 from rankdex.tables.read import read_table
@@ -55,7 +55,7 @@ def _stages(folder: Path, label: str, form: str, options: dict[str, str], n: int
     theirs = measure(partial(getattr(pd, f"read_{form}"), source, **options, **fastest), memory=False)
     ingest = _in_own_process(_ingest, source, table)
     standardised = _in_own_process(_standardise, table, design)
-    x = read_designs(design)[0].problem.x
+    x = read_design(design).problem.x
     agree = all(np.allclose(x[:, j], theirs.result[f"x{j}"], rtol=1e-12, atol=0) for j in range(p))
     size = f"{n:,} × {p:,}"
     yield Row(f"ingest {label}: read, type and store", size, ingest, "pandas, reading only", theirs, agree=agree)

@@ -11,7 +11,7 @@ from rankdex.report.results import Results
 from rankdex.report.summary import coefficient_table, summarise
 from rankdex.store.formats import document_text
 from rankdex.store.models import SavedModel
-from rankdex.tables.design import read_designs
+from rankdex.tables.interim import read_designs
 from rankdex.tables.write import write_csv
 
 

@@ -8,7 +8,7 @@ from rankdex.core.scores import rank_scores
 from rankdex.core.subsets.select import best_subsets, search_delta_part
 from rankdex.pipeline.results import read_result, write_result
 from rankdex.pipeline.stage import run_stage
-from rankdex.tables.design import read_designs
+from rankdex.tables.design_file import read_problems
 
 
 def main(
@@ -22,7 +22,7 @@ def main(
     part: tuple[int, int] | None = None,
     threads: int = 1,
 ) -> None:
-    problem = read_designs(design)[0].problem
+    problem = read_problems(design)[0]
     if response == "scores":
         problem = replace(problem, y=rank_scores(problem.y, problem.weights, problem.censored), censored=None)
     options: dict[str, Any] = {

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rankdex.pipeline.stage import run_stage
 from rankdex.studies.batches import Named, replications
-from rankdex.tables.design import write_designs
+from rankdex.tables.design_file import write_batch
 
 
 def main(
@@ -18,7 +18,7 @@ def main(
     count: int,
     output: Path,
 ) -> None:
-    write_designs(output, replications(model, designs, n, p, active, seed, range(first, first + count)))
+    write_batch(output, replications(model, designs, n, p, active, seed, range(first, first + count)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Turn a typed table into a design: the response, and a matrix in which each text column is a group of indicators."""
+"""Turn a typed table into a design: the response, and a matrix with one column for each useful one."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 from rankdex.pipeline.stage import run_stage
 from rankdex.tables.column_options import ColumnOptions
-from rankdex.tables.design import write_design
+from rankdex.tables.design_file import writing
 from rankdex.tables.standardise import standardise
 from rankdex.tables.table import Table
 
@@ -19,7 +19,10 @@ def main(
     keep: Sequence[str] = (),
     columns: dict[str, Any] | None = None,
 ) -> None:
-    write_design(output, standardise(Table.load(table), response, drop, keep, ColumnOptions(**columns or {})))
+    with writing(output) as file:
+        file.add_design(
+            standardise(Table.load(table), response, drop, keep, ColumnOptions(**columns or {}), file.stack)
+        )
 
 
 if __name__ == "__main__":

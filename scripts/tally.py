@@ -5,13 +5,14 @@ from typing import Any
 
 from rankdex.pipeline.results import read_result, write_result
 from rankdex.pipeline.stage import run_stage
+from rankdex.studies.batches import Truth
 from rankdex.studies.tally import Tally
-from rankdex.tables.design import read_designs
+from rankdex.tables.design_file import read_batch
 
 
 def main(designs: list[Path], fits: list[Path], methods: list[dict[str, Any]], output: Path) -> None:
     tally, files = Tally(), iter(fits)
-    for batch in map(read_designs, designs):
+    for batch in (read_batch(path, Truth) for path in designs):
         for method in methods:
             tally.add(batch, read_result(next(files)), **method)
     write_result(output, tally.result())

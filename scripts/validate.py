@@ -6,7 +6,7 @@ from rankdex.core.validation.validate import run_part, summarise
 from rankdex.core.vector_index.model import IndexModel
 from rankdex.pipeline.results import read_result, write_result
 from rankdex.pipeline.stage import run_stage
-from rankdex.tables.design import read_designs
+from rankdex.tables.interim import read_designs
 
 
 def main(

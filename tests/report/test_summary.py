@@ -12,7 +12,7 @@ from rankdex.pipeline.results import read_result
 from rankdex.report.results import Results
 from rankdex.report.summary import summarise
 from rankdex.store.models import SavedModel
-from rankdex.tables.design import read_designs
+from rankdex.tables.interim import read_designs
 from tests.report import harness
 from tests.report.harness import HOSTILE, KINDS
 

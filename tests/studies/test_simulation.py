@@ -53,9 +53,9 @@ def test_a_replication_depends_only_on_its_setting_and_number():
     whole = list(replications(TOBIT, DESIGNS, 30, [6, 8], 5, 0, range(4)))
     (alone,) = replications(TOBIT, DESIGNS[1:], 30, [8], 5, 0, range(3, 4))
     (reseeded,) = replications(TOBIT, DESIGNS[1:], 30, [8], 5, 1, range(3, 4))
-    np.testing.assert_array_equal(alone.problem.x, whole[-1].problem.x)
-    assert alone.info == whole[-1].info and alone.info["setting"]["formula"] == "max(u + ε, 0)"
-    assert len({each.problem.x[0, 0] for each in (*whole, reseeded)}) == 17
+    np.testing.assert_array_equal(alone[0].x, whole[-1][0].x)
+    assert alone[1].model_dump() == whole[-1][1].model_dump() and alone[1].setting["formula"] == "max(u + ε, 0)"
+    assert len({problem.x[0, 0] for problem, _ in (*whole, reseeded)}) == 17
 
 
 @pytest.mark.parametrize("wrong", [lambda u, rng: u[1:], lambda u, rng: u * np.nan])
@@ -113,7 +113,7 @@ def test_unusable_settings_are_refused(settings, message):
 def test_a_failed_fit_counts_as_empty_and_a_cutoff_drops_small_weights():
     designs = list(replications(TOBIT, DESIGNS[:1], 100, [10], 5, 0, range(2)))
     coef = np.full(10, 0.009)
-    coef[designs[0].info["true_columns"]] = designs[0].info["true_weights"]
+    coef[designs[0][1].columns] = designs[0][1].weights
     tally = Tally()
     tally.add(designs, [{"coef": coef, "details": {"standardized_coef": coef}}, {"failure": "why"}], "mine", 0.1)
     result = tally.result()

@@ -8,22 +8,23 @@ from hypothesis import strategies as st
 
 from rankdex.core.errors import InputError
 from rankdex.tables.read import read_table
+from rankdex.tables.schema import Response
 from rankdex.tables.standardise import standardise
 
 
 def notes(design):
-    return " ".join(design.info["notes"])
+    return " ".join(design.account.notes)
 
 
 def test_cars_uses_every_row(cars_path, cars):
     assert cars["AirBags"].value_counts().to_dict() == {"Driver only": 43, "None": 34, "Driver & Passenger": 16}
     design = standardise(read_table(cars_path), "Price", drop=["Min.Price", "Max.Price"])
-    info = json.loads(json.dumps(design.info, allow_nan=False))
+    info = json.loads(design.account.model_dump_json())
     assert (info["rows_read"], info["rows_used"]) == (93, 93)
     assert set(info["dropped_columns"]) == {"Min.Price", "Max.Price", "Model", "Make"}
     assert info["dropped_columns"]["Make"] == "a different value in every row"
     assert info["filled"] == {"Cylinders": 1, "Rear.seat.room": 2, "Luggage.room": 11}
-    assert design.problem.x[:, design.names.index("AirBags[None]")].sum() == 34
+    assert design.linear.x[:, design.linear_names().index("AirBags[None]")].sum() == 34
     assert all(word in notes(design) for word in ("rotary", "Luggage.room", "pooled"))
 
 
@@ -32,57 +33,62 @@ def test_gaps_cost_no_rows_unless_asked(frame, design):
     frame.loc[58:, "y"] = np.nan
     frame["empty"] = np.nan
     filled = design(frame)
-    assert (filled.info["rows_read"], filled.info["rows_used"]) == (60, 58)
-    np.testing.assert_array_equal(filled.gaps[0], np.arange(24))
-    np.testing.assert_allclose(filled.problem.x[:24, 0], frame["a"][:58].median())
+    assert (filled.account.rows_read, filled.account.rows_used) == (60, 58)
+    np.testing.assert_array_equal(np.flatnonzero(np.isnan(filled.problem.x[:, 0])), np.arange(24))
+    np.testing.assert_allclose(filled.linear.x[:24, 0], frame["a"][:58].median())
     assert "2 rows with no 'y'" in notes(filled)
 
     complete = design(frame, gaps="complete")
     np.testing.assert_array_equal(complete.problem.y, frame["y"][24:58])
-    assert not complete.gaps
+    assert not complete.account.filled
     assert "24 rows with a gap" in notes(complete)
 
 
 def test_factor_has_commonest_reference_a_pool_and_a_level_for_gaps(frame, design):
     frame["colour"] = ["z"] * 25 + ["b"] * 20 + [None] * 8 + ["p"] * 4 + ["q"] * 3
     found = design(frame)
-    assert found.names[3:] == ["colour[b]", "colour[(missing)]", "colour[(other)]"]
-    assert found.problem.x[:, 3:].sum(axis=0).tolist() == [20, 8, 7]
-    assert found.problem.groups.tolist() == [0, 1, 2, 3, 3, 3]
+    assert found.linear_names()[3:] == ["colour[b]", "colour[(missing)]", "colour[(other)]"]
+    assert found.linear.x[:, 3:].sum(axis=0).tolist() == [20, 8, 7]
+    assert found.linear.groups.tolist() == [0, 1, 2, 3, 3, 3]
 
 
 def test_many_small_levels_are_still_a_factor(frame, design):
     frame["plot"] = [f"p{row % 20}" for row in range(60)]
-    assert sum(name.startswith("plot[") for name in design(frame).names) == 19
+    assert sum(name.startswith("plot[") for name in design(frame).linear_names()) == 19
 
 
 def test_numbers_become_levels_on_request(cars, design):
     found = design(cars, "Price", factors=("Cylinders",))
-    (coder,) = (entry for entry in found.info["encoding"]["columns"] if entry["column"] == "Cylinders")
-    assert coder["indicators"] == {"6": ["6"], "8": ["8"], "(other)": ["3", "5", "rotary"]}
+    (factor,) = (column for column in found.schema.columns if column.name == "Cylinders")
+    assert [(level.label, level.rows) for level in factor.levels] == [("4", 49), ("6", 31), ("8", 7), ("(other)", 6)]
+    assert factor.levels[-1].rare == ("3", "5", "rotary")
 
 
-@pytest.mark.parametrize("name", ["id", "CustomerID", "patient_id", "Unnamed: 0", "", "Row", "index", "Case no"])
+@pytest.mark.parametrize(
+    "name", ["id", "CustomerID", "patient_id", "Unnamed: 0", "", "Row", "index", "Case no", "pid", "v7"]
+)
 def test_identifiers_are_set_aside(name, frame, design, read):
     frame.insert(0, name, np.random.default_rng(1).permutation(60) + 1)
-    (reason,) = standardise(read(frame.to_csv(index=False)), "y").info["dropped_columns"].values()
+    (reason,) = standardise(read(frame.to_csv(index=False)), "y").account.dropped_columns.values()
     assert "identifier" in reason
 
 
-@pytest.mark.parametrize("name", ["year", "x", "paid", "income", "rank", "price index", "number of visits"])
+@pytest.mark.parametrize("name", ["year", "dose", "Dose (mg)", "days since start", "age"])
 def test_distinct_numbers_are_not_identifiers(name, frame, design):
-    assert name in design(frame.assign(**{name: np.arange(60) + 1})).group_names
+    assert name in design(frame.assign(**{name: np.arange(60) + 1})).schema.column_names
 
 
 def test_a_kept_identifier_stays(frame, design):
     found = design(frame.assign(id=range(60)), keep=["id", "colour"])
-    assert [name for name, kept in zip(found.names, found.problem.keep, strict=True) if kept] == found.names[3:]
-    assert found.names[-1] == "id"
+    assert [
+        name for name, kept in zip(found.linear_names(), found.linear.keep, strict=True) if kept
+    ] == found.linear_names()[3:]
+    assert found.linear_names()[-1] == "id"
 
 
 def test_constants_are_set_aside(frame, design):
     found = design(frame.assign(tenth=0.1, rounded=[0.3, 0.1 + 0.2] * 30, word="same", far=1e12 + np.arange(60) % 2))
-    assert found.info["dropped_columns"] == dict.fromkeys(["tenth", "rounded", "word"], "the same value in every row")
+    assert found.account.dropped_columns == dict.fromkeys(["tenth", "rounded", "word"], "the same value in every row")
 
 
 @pytest.mark.parametrize(
@@ -98,7 +104,7 @@ def test_constants_are_set_aside(frame, design):
 )
 def test_response_in_words(words, order, kind, labels, frame, design):
     found = design(frame.assign(y=words * 20), order=order)
-    assert found.info["response"] == {"name": "y", "kind": kind, "labels": labels}
+    assert found.schema.response == Response(name="y", kind=kind, labels=labels)
     assert (found.problem.y[0], found.problem.y[1]) == (found.problem.y.max(), found.problem.y.min())
 
 
@@ -109,21 +115,21 @@ def test_an_ordered_categorical_brings_its_order(frame, design):
 
 def test_weights_censoring_and_fold_groups(frame, design):
     frame = frame.assign(w=[0, 1, 2] * 20, alive=["yes", "no"] * 30, site=list("pqrs") * 15)
-    found = design(frame, weights="w", censored="alive", fold_group="site")
+    found = design(frame, counts="w", censored="alive", fold_group="site")
     used = frame[frame["w"] > 0]
-    assert found.group_names == ["a", "b", "c", "colour"]
+    assert found.schema.column_names == ["a", "b", "c", "colour"]
     np.testing.assert_array_equal(found.problem.weights, used["w"])
     np.testing.assert_array_equal(found.problem.censored, used["alive"] == "yes")
-    np.testing.assert_array_equal(found.fold_groups, used["site"].factorize(sort=True)[0])
+    np.testing.assert_array_equal(found.problem.units, used["site"].factorize(sort=True)[0])
 
 
 def test_weights_are_repeated_rows(cars, design):
     cars = cars.drop(columns=["Make", "Model"])
     repeats = np.random.default_rng(2).integers(0, 4, len(cars))
-    weighted = design(cars.assign(w=repeats), "Price", weights="w")
+    weighted = design(cars.assign(w=repeats), "Price", counts="w")
     repeated = design(cars.loc[cars.index.repeat(repeats)], "Price")
-    assert weighted.names == repeated.names
-    np.testing.assert_array_equal(weighted.problem.x.repeat(repeats[repeats > 0], axis=0), repeated.problem.x)
+    assert weighted.linear_names() == repeated.linear_names()
+    np.testing.assert_array_equal(weighted.linear.x.repeat(repeats[repeats > 0], axis=0), repeated.linear.x)
 
 
 @given(seed=st.integers(0, 10_000))
@@ -144,14 +150,14 @@ def test_names_units_and_order_change_nothing(seed, design):
     first, second = (design(f, factors=factors) for f in (frame, other.iloc[rows, rng.permutation(other.shape[1])]))
 
     def columns(found, order):
-        x = found.problem.x[order]
+        x = found.linear.x[order]
         z = ((x - x.mean(axis=0)) / x.std(axis=0)).T
         return sorted(
-            (found.group_names[g], round(float(v @ y), 6)) for g, v in zip(found.problem.groups, z, strict=True)
+            (found.schema.column_names[g], round(float(v @ y), 6)) for g, v in zip(found.linear.groups, z, strict=True)
         )
 
     assert columns(first, slice(None)) == columns(second, np.argsort(rows))
-    assert first.info["dropped_columns"] == second.info["dropped_columns"]
+    assert first.account.dropped_columns == second.account.dropped_columns
 
 
 @pytest.mark.parametrize(
@@ -168,7 +174,7 @@ def test_names_units_and_order_change_nothing(seed, design):
         ({}, {"response": "colour", "order": ("red", "gren", "blue")}, "has 'green'"),
         ({}, {"weights": "y"}, "both the response and"),
         ({}, {"weights": "a"}, "0 or more"),
-        ({"w": 1 / 60}, {"weights": "w"}, "add up to 1"),
+        ({"w": 1 / 60}, {"counts": "w"}, "add up to 1"),
         ({"s": [1, 2] * 30}, {"censored": "s"}, "must hold 1 or yes"),
         ({"s": 1}, {"censored": "s"}, "Every row is censored"),
         ({"s": 1}, {"fold_group": "s"}, "one value"),
@@ -189,15 +195,15 @@ def test_refusal_names_the_cause(changes, arguments, message, frame, design):
 
 def test_a_dropped_column_need_not_be_readable(frame, design):
     frame = frame.assign(day=["01/02/2024", "03/04/2024"] * 30, ratio=np.inf)
-    assert design(frame, drop=["day", "ratio"]).group_names == ["a", "b", "c", "colour"]
+    assert design(frame, drop=["day", "ratio"]).schema.column_names == ["a", "b", "c", "colour"]
 
 
 def test_notes_stay_short_in_a_wide_table(design):
     x = np.random.default_rng(3).standard_normal((20, 300)).astype(str)
     x[0, 1:] = [f"word{j}" for j in range(299)]
     found = design(pd.DataFrame(x).add_prefix("v"), "v0")
-    assert len(found.info["notes"]) < 40
-    assert len(found.info["column_notes"]) == len(found.info["filled"]) == 299
+    assert len(found.account.notes) < 40
+    assert len(found.account.column_notes) == len(found.account.filled) == 299
 
 
 @pytest.mark.parametrize(("seen", "unseen"), [(1, 0), ("yes", "no"), ("event", "censored")])
@@ -205,15 +211,15 @@ def test_an_event_column_is_the_reverse_of_a_censoring_column(frame, design, see
     ended = np.arange(len(frame)) % 4 > 0
     found = design(frame.assign(status=np.where(ended, seen, unseen)), event="status")
     np.testing.assert_array_equal(found.problem.censored, ~ended)
-    assert not any("--censored" in note for note in found.info["notes"])
+    assert not any("--censored" in note for note in found.account.notes)
 
 
 def test_a_status_that_looks_the_wrong_way_round_is_pointed_out(frame, design):
     found = design(frame.assign(status=np.arange(len(frame)) % 4 > 0), censored="status")
-    assert any("use --event" in note for note in found.info["notes"])
+    assert any("use --event" in note for note in found.account.notes)
 
 
 def test_a_name_may_be_typed_in_another_case(frame, design):
     found = design(frame, response="Y", drop=["COLOUR"])
-    assert found.info["response"]["name"] == "y"
-    assert "colour" in found.info["dropped_columns"]
+    assert found.schema.response.name == "y"
+    assert "colour" in found.account.dropped_columns

@@ -8,10 +8,8 @@ import numpy as np
 import pytest
 
 from rankdex.core.errors import InputError
-from rankdex.core.problem import Problem
 from rankdex.tables import parquet
 from rankdex.tables import table as table_module
-from rankdex.tables.design import Design, read_designs, write_design, write_designs
 from rankdex.tables.read import read_table
 from rankdex.tables.standardise import standardise
 from rankdex.tables.table import Table
@@ -26,23 +24,7 @@ def test_a_loaded_table_gives_the_same_design(rows_at_once, cars_path, tmp_path,
     loaded = Table.load(tmp_path / "table")
     assert cells(loaded) == cells(table)
     assert "rotary" in loaded.columns["Cylinders"].as_text().levels
-    assert standardise(loaded, "Price").info == standardise(table, "Price").info
-
-
-def test_designs_come_back_as_they_were(cars, design, tmp_path):
-    cars = cars.assign(w=np.arange(93) % 3 + 1, open=np.arange(93) % 5 == 0)
-    x = np.random.default_rng(0).standard_normal((3000, 100))  # longer than one row group
-    names = [f"x{j}" for j in range(100)]
-    designs = [
-        design(cars, "Price", keep=["Type"], weights="w", censored="open", fold_group="Manufacturer"),
-        Design(Problem.of(x, x[:, 0]), names, names, info={"beta": [1.0]}),
-    ]
-    write_designs(tmp_path / "designs", iter(designs))
-    for number, single in enumerate(designs):
-        write_design(tmp_path / str(number), single)
-    files = ["designs", "0", "1"]
-    for written, loaded in zip(designs * 2, (d for name in files for d in read_designs(tmp_path / name)), strict=True):
-        np.testing.assert_equal(*({**vars(d), "problem": vars(d.problem)} for d in (loaded, written)))
+    assert standardise(loaded, "Price").account == standardise(table, "Price").account
 
 
 def test_a_newer_file_is_refused(cars_path, tmp_path, monkeypatch):
@@ -56,10 +38,10 @@ def test_a_newer_file_is_refused(cars_path, tmp_path, monkeypatch):
 def test_the_stages_do_not_load_pandas_for_a_plain_file(cars_path, tmp_path):
     program = """
 import sys
-from rankdex.tables import design, read, standardise, table
+from rankdex.tables import design_file, read, standardise, table
 read.read_table(sys.argv[1]).write("table")
-design.write_design("design", standardise.standardise(table.Table.load("table"), "Price"))
-design.read_designs("design")
+design_file.write_design("design", standardise.standardise(table.Table.load("table"), "Price"))
+design_file.read_design("design")
 sys.exit("pandas" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", program, cars_path], cwd=tmp_path).returncode == 0

@@ -9,14 +9,14 @@ import numpy as np
 from rankdex.core.arrays import Record
 from rankdex.core.problem import Fit, Floats, Problem, unit_length
 from rankdex.pipeline.results import write_result
-from rankdex.tables.design import read_designs
+from rankdex.tables.design_file import read_problems
 
 Method = Callable[[Problem], Fit | Floats]
 
 
 def fit_each(design: Path, method: Method, output: Path, required: bool = False) -> None:
     """Write a list with `{"coef", "details"}` for each design, or `{"failure": why}` unless a fit is `required`."""
-    write_result(output, [_attempt(method, each.problem, required) for each in read_designs(design)])
+    write_result(output, [_attempt(method, problem, required) for problem in read_problems(design)])
 
 
 def _attempt(method: Method, problem: Problem, required: bool) -> Fit | dict[str, Any]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from rankdex.core.problem import Floats, Ints
 from rankdex.core.vector_index.model import IndexModel
-from rankdex.tables.design import Design
 from rankdex.tables.encoding import Encoding
+from rankdex.tables.interim import Design
 
 SAMPLE_ROWS = 2000
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from rankdex.core.errors import InputError
-from rankdex.core.problem import Floats
+from rankdex.core.problem import Floats, Problem
 from rankdex.simulate.scoring import recovery, selection_rates
+from rankdex.studies.batches import Truth
 from rankdex.studies.metrics import Metric
-from rankdex.tables.design import Design
 
 Setting = tuple[str, str, int]  # design, model, p
 
@@ -25,13 +25,15 @@ class Tally:
     scores: defaultdict[tuple[Any, ...], array] = field(default_factory=lambda: defaultdict(lambda: array("d")))
     failures: Counter[tuple[str, str, str]] = field(default_factory=Counter)
 
-    def add(self, designs: Sequence[Design], fits: Sequence[dict[str, Any]], name: str, cutoff: float | None) -> None:
+    def add(
+        self, designs: Sequence[tuple[Problem, Truth]], fits: Sequence[dict[str, Any]], name: str, cutoff: float | None
+    ) -> None:
         """Score one method on a batch. A failed fit counts as an empty selection, and as `failed`."""
-        for design, fit in zip(designs, fits, strict=True):
-            info, x = design.info, design.problem.x
-            setting = (info["setting"]["design"], info["setting"]["model"], x.shape[1])
+        for (problem, truth), fit in zip(designs, fits, strict=True):
+            x = problem.x
+            setting = (str(truth.setting["design"]), str(truth.setting["model"]), x.shape[1])
             beta = np.zeros(x.shape[1])
-            beta[info["true_columns"]] = info["true_weights"]
+            beta[truth.columns] = truth.weights
             coef, details = np.array(fit.get("coef", np.zeros_like(beta))), fit.get("details", {})
             scores = recovery(x, beta, coef) | {"failed": "failure" in fit}
             scores["unconverged"] = details.get("converged") is False
@@ -42,8 +44,8 @@ class Tally:
                 self.scores[(*setting, name, metric)].append(value)
             if "failure" in fit:
                 self.failures[name, setting[1], fit["failure"]] += 1
-            if info["number"] == 0:
-                self.settings.setdefault(setting, info["setting"] | {"beta": beta, "coefs": {}})["coefs"][name] = coef
+            if truth.number == 0:
+                self.settings.setdefault(setting, truth.setting | {"beta": beta, "coefs": {}})["coefs"][name] = coef
 
     def result(self) -> dict[str, Any]:
         """The metrics, the failures by cause, and each setting with the fits of its first replication."""

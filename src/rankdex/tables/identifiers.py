@@ -1,4 +1,4 @@
-"""Numbers that only name rows. Distinct values are no proof: a year, a dose or an income may have them too."""
+"""Numbers that only name rows. Distinct values alone are no proof: a year, a dose or an income may have them too."""
 
 import re
 
@@ -12,6 +12,11 @@ _ROW_WORDS = {"row", "obs", "observation", "case", "record", "patient", "subject
 _ROW_WORDS |= {"customer", "client", "user", "student", "employee", "person", "sample", "serial", "account", "invoice"}
 _ROW_WORDS |= {"order", "transaction", "ticket", "household"}
 _NUMBER_WORDS = {"no", "nr", "num", "number", "index", "seq", "code", "#"}
+# Quantities that an observer or an experimenter steps through one by one.
+_STEPPED = {"year", "yr", "quarter", "month", "week", "day", "hour", "minute", "second", "time", "period", "age"}
+_STEPPED |= {"dose", "dosage", "concentration", "temperature", "temp", "depth", "distance"}
+_CALENDAR_YEARS = (1500, 2200)
+_EXPECTED_REPEATS = 12  # a measured quantity avoids so many by luck less than once in ten thousand times
 
 
 def _words(name: str) -> list[str]:
@@ -32,19 +37,25 @@ def named_as_identifier(name: str) -> bool:
 
 
 def identifies_rows(name: str, values: Floats) -> bool:
-    """Whole, distinct numbers under a name that says so. A vague name, such as "index", needs them in sequence too."""
-    sure, word = named_as_identifier(name), " ".join(_words(name))
-    if not (sure or word in _ROW_WORDS or word in _NUMBER_WORDS) or (values % 1).any():
+    """Whether these are serial numbers: whole, and handed out so that none comes twice. `values` has no gaps."""
+    if (values[:100] % 1).any() or (values % 1).any():
         return False
-    distinct = len(np.unique(values))
-    if sure:
-        return distinct >= 0.9 * len(values)
-    return distinct == len(values) and (word in _ROW_WORDS or bool(np.ptp(values) < 1.5 * distinct))
+    words, distinct = _words(name), np.unique(values)
+    if named_as_identifier(name):
+        return len(distinct) >= 0.9 * len(values)
+    word, in_sequence = " ".join(words), np.ptp(distinct) < 1.5 * len(distinct)
+    if len(distinct) == len(values) and (word in _ROW_WORDS or (word in _NUMBER_WORDS and in_sequence)):
+        return True
+    is_year = _CALENDAR_YEARS[0] <= distinct[0] and distinct[-1] <= _CALENDAR_YEARS[1]
+    if is_year or distinct[0] < 0 or any(word in _STEPPED or word.removesuffix("s") in _STEPPED for word in words):
+        return False
+    return _avoids_repeats(distinct, len(values))
 
 
-def counts_rows(values: Floats) -> bool:
-    """Whether these are 1 to n, or 0 to n − 1, in any order."""
-    low = values.min()
-    if low not in (0, 1) or values.max() != low + len(values) - 1:
-        return False
-    return np.array_equal(np.sort(values), low + np.arange(len(values)))
+def _avoids_repeats(distinct: Floats, count: int) -> bool:
+    """Measurements that lie so close together would often coincide, as birthdays do in a class."""
+    steps = np.diff(distinct)
+    if steps.min() > 1 and (steps % steps.min() == 0).all():
+        return False  # a designed grid, such as 5, 10, 15
+    expected = len(distinct) / (2 * np.quantile(steps, 0.75))
+    return bool(expected >= _EXPECTED_REPEATS and count - len(distinct) <= expected / 10)

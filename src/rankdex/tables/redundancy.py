@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from rankdex.core.problem import Floats, Ints
-from rankdex.tables.coders import Sample
+from rankdex.tables.observations import Observations
 
 MOST_COLUMNS_COMBINED = 5_000  # the search for combinations is cubic in the columns
 _MANY_INDICATORS = 12
 _BLOCK_CELLS = 1 << 20
+_TRIAL_ROWS = 10_000  # a relation in all the rows holds in any of them, so a long table is tried on a few first
 
 
 @dataclass(frozen=True)
@@ -29,15 +30,16 @@ class _Standardised:
     """The columns centred and of length 1, a block of rows at a time, so that the matrix is never copied."""
 
     def __init__(self, x: Floats) -> None:
-        self.x, self.mean = x, x.mean(axis=0)
         low, high = x.min(axis=0), x.max(axis=0)
-        self.scale = high - low
+        self.x, self.mean = x, np.where(low == high, low, x.mean(axis=0))
+        self.scale = np.where(low == high, 1.0, high - low)
         probe = np.random.default_rng(0).standard_normal(len(x))
         squares, projection, start = np.zeros(x.shape[1]), np.zeros(x.shape[1]), 0
         for block in self.blocks(slice(None)):
             squares += np.einsum("ij,ij->j", block, block)
             projection += probe[start : start + len(block)] @ block
             start += len(block)
+        squares[low == high] = 1.0
         self.scale = self.scale * np.sqrt(squares)
         self.fingerprint = projection**2 / squares  # equal for copies, whatever their scale and sign
         # Files hold about 15 digits, and fewer of them tell values apart the further these lie from zero.
@@ -76,24 +78,29 @@ class _Standardised:
         return columns[:0]
 
 
-def find_redundant(x: Floats, groups: Ints, names: list[str], kept: set[int], sample: Sample) -> list[Redundant]:
+def find_redundant(x: Floats, groups: Ints, names: list[str], kept: set[int], seen: Observations) -> list[Redundant]:
     """What to remove so that no column follows from others. `groups` is sorted, and no column is constant.
 
     With as many columns as rows every column follows from the rest, so then only copies are removed.
     """
+    possible = np.arange(len(groups))
+    if len(groups) <= MOST_COLUMNS_COMBINED and (step := len(x) // max(_TRIAL_ROWS, 4 * len(groups))) > 1:
+        possible = _Standardised(x[::step]).suspects(possible)
+        if not len(possible):
+            return []
     z = _Standardised(x)
     members = np.split(np.arange(len(groups)), np.flatnonzero(np.diff(groups)) + 1)
 
     def claim(group: int) -> tuple[bool, bool]:
         """Why a group should outlast the others. A copy of the response stays, so that it is warned of."""
-        return group in kept, len(members[group]) == 1 and _ranks_alike(x[:, members[group][0]], sample)
+        return group in kept, len(members[group]) == 1 and _ranks_alike(x[:, members[group][0]], seen)
 
     def plainness(group: int) -> tuple[int, str]:
         return len(names[group]), names[group]  # "age" stays and "age_copy" goes
 
     copies = _copies(z, members, lambda group: ([not reason for reason in claim(group)], plainness(group)))
-    left = np.setdiff1d(np.arange(len(groups)), [column for copy in copies for column in copy.columns])
-    if len(left) >= len(x) or len(left) > MOST_COLUMNS_COMBINED or not len(suspects := z.suspects(left)):
+    left = np.setdiff1d(possible, [column for copy in copies for column in copy.columns])
+    if not 0 < len(left) < min(len(x), MOST_COLUMNS_COMBINED + 1) or not len(suspects := z.suspects(left)):
         return copies
     if len(np.unique(groups[suspects])) - 2 > z.distinct_rows(suspects) > 8:
         return copies  # wide data in disguise: many measurements of a few subjects, each repeated over several rows
@@ -110,7 +117,7 @@ def find_redundant(x: Floats, groups: Ints, names: list[str], kept: set[int], sa
             candidates.append(_Candidate(inside, (*turn, False), plainness(group)))
         if len(members[group]) > 1:
             for at in inside:
-                oddness = sample.oddness(x[:, suspects[at]] == 1)
+                oddness = seen.oddness(x[:, suspects[at]] == 1)
                 candidates.append(
                     _Candidate(np.array([at]), (*turn, True), (-oddness[0], -oddness[1], *plainness(group)))
                 )
@@ -127,10 +134,10 @@ def find_redundant(x: Floats, groups: Ints, names: list[str], kept: set[int], sa
     return copies + found
 
 
-def _ranks_alike(column: Floats, sample: Sample) -> bool:
+def _ranks_alike(column: Floats, seen: Observations) -> bool:
     def rises(sign: int, rows: slice) -> bool:
         values = sign * column[rows]
-        return bool((np.diff(values[np.lexsort((values, sample.ranks[rows]))]) >= 0).all())
+        return bool((np.diff(values[np.lexsort((values, seen.ranks[rows]))]) >= 0).all())
 
     return any(rises(sign, slice(1000)) and rises(sign, slice(None)) for sign in (1, -1))  # most fail early
 

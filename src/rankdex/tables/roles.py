@@ -1,88 +1,68 @@
-"""The columns that are not predictors: the response, the weights, the censoring marks and the fold groups."""
+"""Which column the user gave which role, under the table's own spellings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Self
 
-import numpy as np
+from rankdex.core.errors import InputError
+from rankdex.tables.column_options import ColumnOptions
+from rankdex.tables.table import Table
 
-from rankdex.core.errors import InputError, suggestion
-from rankdex.core.problem import Floats, Ints
-from rankdex.core.wording import listed
-from rankdex.tables.coders import usable
-from rankdex.tables.levels import TRUTH, level_key
-from rankdex.tables.table import Column, look_up
+ON_REQUEST = "left out on request"
 
 
 @dataclass(frozen=True)
-class Response:
-    values: Floats  # NaN where there is none
-    kind: str  # "number", "date", "binary" or "ordered"
-    labels: list[str] = field(default_factory=list)  # from low to high
-    notes: tuple[str, ...] = ()
+class Roles:
+    response: str
+    weights: str | None
+    counts: str | None
+    marker: str | None  # of the censored rows, or of the others
+    marks_events: bool
+    exposure: str | None
+    unit: str | None
+    time: str | None
+    kept: frozenset[str]
+    factors: frozenset[str]  # to be taken as levels whatever they hold
+    described: dict[str, str]  # each column that is no predictor, and what it is instead
 
+    @classmethod
+    def of(cls, table: Table, response: str, drop: Sequence[str], keep: Sequence[str], options: ColumnOptions) -> Self:
+        if options.censored and options.event:
+            raise InputError("Give --censored or --event, not both: each is the reverse of the other.")
+        described: dict[str, str] = {}
 
-def read_response(name: str, column: Column, order: Sequence[str]) -> Response:
-    if order:
-        return _in_order(name, column.as_text(), order)
-    if usable(name, column).kind != "text":
-        return Response(column.values, column.kind, notes=column.notes)
-    levels = list(column.levels)
-    if column.ordered or len(levels) < 2:
-        return _in_order(name, column, levels)
-    truth = [TRUTH.get(level_key(level)) for level in levels]
-    if set(truth) == {0, 1}:  # perhaps in several spellings
-        labels = [levels[truth.index(value)] for value in (0, 1)]
-        return Response(look_up(np.array(truth), column.values), "binary", labels, column.notes)
-    if len(levels) == 2:  # two words are in order either way round: only the signs depend on it
-        negated = ("no", "un")
-        return _in_order(name, column, sorted(levels, key=lambda x: (not x.lower().startswith(negated), x.lower())))
-    raise InputError(
-        f"The response {name!r} holds words with no order ({listed(levels, 8)}), and a ranking needs one. If they run "
-        "from low to high, list them so with --order a,b,c. If some stand for gaps, name them in read.missing."
-    )
+        def claim(name: str, role: str) -> str:
+            own = table.find(name, role)
+            if described.setdefault(own, role) != role:
+                raise InputError(f"Column {own!r} cannot be both {described[own]} and {role}.")
+            return own
 
-
-def _in_order(name: str, column: Column, order: Sequence[str]) -> Response:
-    keys = [level_key(word) for word in order]
-    if len(set(keys)) < len(keys):
-        raise InputError(f"The order of the response names a level twice: {listed(order, 12)}.")
-    if unplaced := [level for level in column.levels if level_key(level) not in keys]:
-        raise InputError(
-            f"The response {name!r} has {listed(unplaced)}, which the order ({listed(order, 12)}) lacks."
-            + suggestion(unplaced[0], order)
+        response = claim(response, "the response")
+        weights, counts, marker, exposure, unit, time = (
+            None if name is None else claim(name, role)
+            for name, role in (
+                (options.weights, "used as the weights"),
+                (options.counts, "used as the counts"),
+                (options.censored or options.event, "used to mark censored rows"),
+                (options.exposure, "used as the exposure"),
+                (options.fold_group, "used as the unit that rows share"),
+                (options.time, "used as the time"),
+            )
         )
-    spelling = {level_key(level): level for level in column.levels}
-    labels = [spelling.get(key, word) for key, word in zip(keys, order, strict=True)]
-    values = look_up([keys.index(level_key(level)) for level in column.levels], column.values)
-    note = "counted as " + ", ".join(f"{label!r} = {number}" for number, label in enumerate(labels))
-    return Response(values, "ordered", labels, (*column.notes, note))
-
-
-def read_weights(name: str, column: Column) -> Floats:
-    if usable(name, column).kind != "number" or (column.values < 0).any():
-        raise InputError(f"The weights {name!r} must be numbers, 0 or more: how many times each row counts.")
-    return column.values
-
-
-def read_censoring(name: str, column: Column, marks_events: bool) -> Floats:
-    """1 where the row is censored, 0 where it is not, NaN where that is unknown."""
-    if column.kind == "number" and np.isin(column.values[~np.isnan(column.values)], (0, 1)).all():
-        return 1 - column.values if marks_events else column.values
-    text = column.as_text()
-    marks = {word: 1 - truth if marks_events else truth for word, truth in TRUTH.items()}
-    marks |= {"censored": 1.0, "uncensored": 0.0, "observed": 0.0, "event": 0.0}
-    if any(level_key(level) not in marks for level in text.levels):
-        meaning = "the response was seen" if marks_events else "the true response lies above the recorded one"
-        raise InputError(
-            f"The censoring column {name!r} has {listed(text.levels)}. "
-            f"It must hold 1 or yes where {meaning}, and 0 or no elsewhere."
+        kept = frozenset(table.find(name, "to keep") for name in keep)
+        factors = {table.find(name, "in columns.factors") for name in options.factors}
+        if time is not None:
+            del described[time]  # it may show a trend or a season too
+        if unit is not None and unit in kept:
+            del described[unit]
+            factors.add(unit)
+        for name in (table.find(name, "to drop") for name in drop):
+            if name == response:
+                raise InputError(f"Column {name!r} is the response, so it cannot be dropped.")
+            described.setdefault(name, ON_REQUEST)
+        if clash := sorted(kept & described.keys()):
+            raise InputError(f"Column {clash[0]!r} cannot be kept as a predictor: it is {described[clash[0]]}.")
+        marks_events = not options.censored
+        return cls(
+            response, weights, counts, marker, marks_events, exposure, unit, time, kept, frozenset(factors), described
         )
-    return look_up([marks[level_key(level)] for level in text.levels], text.values)
-
-
-def read_fold_groups(name: str, column: Column) -> Ints:
-    """A label for each row. Rows with no value might belong together, so they do."""
-    labels = np.unique(column.values, return_inverse=True, equal_nan=True)[1]
-    if labels.max() == 0:
-        raise InputError(f"The fold group {name!r} has one value, so no group could be held out.")
-    return labels

@@ -1,0 +1,92 @@
+"""What each of the user's columns is to the model: learnt from one table, saved, and applied to new rows."""
+
+from collections.abc import Collection, Iterable
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from rankdex.core.arrays import Record
+from rankdex.core.problem import Ints, Mask
+
+GAP = ""  # a gap among a level's values; no real value is empty
+
+
+class Number(Record):
+    name: str
+    kind: Literal["number", "date"] = "number"  # a date is days since 1970
+    gaps: int = 0  # how many of the fitted rows had none
+
+
+class Level(Record):
+    label: str
+    rows: int
+    values: tuple[str, ...] = ()  # the cells that mean this level
+    rare: tuple[str, ...] = ()  # more such cells, too rare to be shown to anyone
+
+    @property
+    def pooled(self) -> bool:
+        """Whether the label is ours, since the level holds only values too rare to name."""
+        return not self.values
+
+
+class Factor(Record):
+    name: str
+    kind: Literal["text"] = "text"
+    levels: tuple[Level, ...]  # by code; the others are measured from the first
+    other: int | None = None  # the code for a value that is not known, where the fit saw many rare ones
+    exact: bool = False  # letter case or spacing tells some of its values apart
+
+
+Predictor = Annotated[Number | Factor, Field(discriminator="kind")]
+
+
+class Response(Record):
+    name: str
+    kind: Literal["number", "date", "binary", "ordered"] = "number"
+    labels: tuple[str, ...] = ()  # of a response in words, from low to high
+
+
+class Schema(Record):
+    columns: tuple[Predictor, ...]  # one for each column of x
+    response: Response = Response(name="y")
+    exposure: Number | None = None
+    time: str | None = None  # the column that orders the rows
+
+    @property
+    def column_names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def levels(self) -> Ints:
+        return np.array([len(each.levels) if isinstance(each, Factor) else 0 for each in self.columns], dtype=np.int64)
+
+    @property
+    def dates(self) -> Mask:
+        return np.array([column.kind == "date" for column in self.columns], dtype=bool)
+
+    @property
+    def names(self) -> list[str]:
+        """One for each entry of `IndexModel.coef`, such as "Type[Van]"."""
+        return self.shared_names(range(len(self.columns)))
+
+    def shared_names(self, selected: Iterable[int]) -> list[str]:
+        """`names` for a file that others will see: only the `selected` columns' levels are spelt out."""
+        shown: Collection[int] = set(map(int, selected))
+        names = []
+        for position, column in enumerate(self.columns):
+            if isinstance(column, Number):
+                names.append(column.name)
+                continue
+            for code, level in enumerate(column.levels[1:], 1):
+                names.append(f"{column.name}[{level.label if position in shown else f'level {code + 1}'}]")
+        return names
+
+    def shared(self, selected: Iterable[int]) -> Self:
+        """Only what a model of the `selected` columns needs, and no rare value."""
+        columns = [self.columns[position] for position in selected]
+        for position, column in enumerate(columns):
+            if isinstance(column, Factor):
+                levels = tuple(level.model_copy(update={"rare": ()}) for level in column.levels)
+                columns[position] = column.model_copy(update={"levels": levels})
+        return self.model_copy(update={"columns": tuple(columns)})
