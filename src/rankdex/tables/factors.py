@@ -97,8 +97,7 @@ def _reference(commonest: Ints, cells: Ints, seen: Observations) -> int:
     """Of equally common levels, the one whose responses rank nearest the middle, so that names do not matter."""
     if len(commonest) == 1:
         return int(commonest[0])
-    net, gross = (np.bincount(cells, ranks)[commonest] for ranks in (seen.weighted_ranks, np.abs(seen.weighted_ranks)))
-    return int(commonest[np.lexsort((gross, np.abs(net)))[0]])
+    return int(commonest[np.lexsort(seen.oddness(cells)[::-1, commonest])[0]])
 
 
 def _as_number(value: str) -> str:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rankdex.core.problem import Floats, Mask
+from rankdex.core.problem import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,7 @@ class Observations:
         mass = np.bincount(position, self.counts)
         return (2.0 * np.cumsum(mass) - mass - mass.sum())[position]
 
-    @cached_property
-    def weighted_ranks(self) -> Floats:
-        return self.ranks if self.counts is None else self.counts * self.ranks
-
-    def oddness(self, rows: Mask) -> tuple[float, float]:
-        """How far these rows' responses lie from the middle: a tie-break that ignores names and units."""
-        ranks = self.weighted_ranks[rows]
-        return abs(float(ranks.sum())), float(np.abs(ranks).sum())
+    def oddness(self, codes: Ints) -> Floats:
+        """(2, codes): how far each code's responses lie from the middle. A tie-break that ignores names and units."""
+        weighted = self.ranks if self.counts is None else self.counts * self.ranks
+        return np.array([np.abs(np.bincount(codes, weighted)), np.bincount(codes, weighted * self.ranks)])

@@ -117,7 +117,7 @@ def find_redundant(x: Floats, groups: Ints, names: list[str], kept: set[int], se
             candidates.append(_Candidate(inside, (*turn, False), plainness(group)))
         if len(members[group]) > 1:
             for at in inside:
-                oddness = seen.oddness(x[:, suspects[at]] == 1)
+                oddness = seen.oddness(x[:, suspects[at]].astype(np.int64))[:, 1]
                 candidates.append(
                     _Candidate(np.array([at]), (*turn, True), (-oddness[0], -oddness[1], *plainness(group)))
                 )
