@@ -65,8 +65,11 @@ class _Standardised:
         _, lengths, directions = np.linalg.svd(triangle)
         return directions[lengths <= np.abs(directions) @ self.rounding[columns]].T
 
-    def suspects(self, columns: Ints) -> Ints:
-        """Those in a combination that nearly vanishes. The Gram matrix is quick, but sees only half the digits."""
+    def near_relations(self, columns: Ints) -> tuple[Ints, Floats]:
+        """The columns in combinations that nearly vanish, and those combinations.
+
+        The Gram matrix is quick, but sees only half the digits.
+        """
         gram = np.zeros((len(columns), len(columns)))
         for block in self.blocks(columns if len(columns) < self.x.shape[1] else slice(None)):
             gram += block.T @ block
@@ -74,8 +77,15 @@ class _Standardised:
             np.linalg.cholesky(gram - 1e-9 * np.eye(len(columns)))
         except np.linalg.LinAlgError:
             values, vectors = np.linalg.eigh(gram)
-            return columns[np.linalg.norm(vectors[:, values < 2e-9], axis=1) > 1e-10]
-        return columns[:0]
+            combinations = vectors[:, values < 2e-9]
+            involved = np.linalg.norm(combinations, axis=1) > 1e-10
+            return columns[involved], combinations[involved]
+        return columns[:0], gram[:0, :0]
+
+    def all_vanish(self, columns: Ints, combinations: Floats) -> bool:
+        """Whether each is exact, as among indicators, so that the slow and careful `relations` is not needed."""
+        squares = sum(np.square(block @ combinations).sum() for block in self.blocks(columns))
+        return bool(np.sqrt(squares) <= (self.rounding[columns] @ np.abs(combinations)).min())
 
 
 def find_redundant(x: Floats, groups: Ints, names: list[str], kept: set[int], seen: Observations) -> list[Redundant]:
@@ -85,7 +95,7 @@ def find_redundant(x: Floats, groups: Ints, names: list[str], kept: set[int], se
     """
     possible = np.arange(len(groups))
     if len(groups) <= MOST_COLUMNS_COMBINED and (step := len(x) // max(_TRIAL_ROWS, 4 * len(groups))) > 1:
-        possible = _Standardised(x[::step]).suspects(possible)
+        possible = _Standardised(x[::step]).near_relations(possible)[0]
         if not len(possible):
             return []
     z = _Standardised(x)
@@ -100,11 +110,15 @@ def find_redundant(x: Floats, groups: Ints, names: list[str], kept: set[int], se
 
     copies = _copies(z, members, lambda group: ([not reason for reason in claim(group)], plainness(group)))
     left = np.setdiff1d(possible, [column for copy in copies for column in copy.columns])
-    if not 0 < len(left) < min(len(x), MOST_COLUMNS_COMBINED + 1) or not len(suspects := z.suspects(left)):
+    if not 0 < len(left) < min(len(x), MOST_COLUMNS_COMBINED + 1):
+        return copies
+    suspects, relations = z.near_relations(left)
+    if not len(suspects):
         return copies
     if len(np.unique(groups[suspects])) - 2 > z.distinct_rows(suspects) > 8:
         return copies  # wide data in disguise: many measurements of a few subjects, each repeated over several rows
-    relations = z.relations(suspects)
+    if not z.all_vanish(suspects, relations):
+        relations = z.relations(suspects)
     if not relations.size:
         return copies
 
