@@ -1,19 +1,22 @@
-"""Results pass between stages as JSON."""
+"""Results pass between stages as JSON, with every float exact."""
 
-import dataclasses
-import json
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, overload
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
+
+Result = TypeVar("Result")
 
 
 def write_result(path: Path, result: Any) -> None:
-    """Write dataclasses, arrays and plain values. They come back as dicts and lists, with every float exact."""
-    path.write_text(json.dumps(result, default=_plain))
+    """Write records, or lists and dicts of them."""
+    path.write_bytes(to_json(result, fallback=lambda array: array.tolist()))
 
 
-def read_result(path: Path) -> Any:
-    return json.loads(path.read_bytes())
-
-
-def _plain(value: Any) -> Any:
-    return vars(value) if dataclasses.is_dataclass(value) else value.tolist()
+@overload
+def read_result(path: Path, kind: type[Result]) -> Result: ...
+@overload
+def read_result(path: Path, kind: Any = Any) -> Any: ...
+def read_result(path: Path, kind: Any = Any) -> Any:
+    return TypeAdapter(kind).validate_json(path.read_bytes())

@@ -4,30 +4,39 @@ import argparse
 import inspect
 import json
 import sys
+import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
+from rankdex.core import progress
 from rankdex.core.errors import InputError
 from rankdex.pipeline.outputs import producing
 from rankdex.store.files import sha256
 
 REFUSAL = "refused: "
+PROGRESS = "progress: "
+_SECONDS_BETWEEN_REPORTS = 0.5
 
 
 def run_stage(stage: Callable[..., None]) -> None:
     """Call `stage` with the command line's options. Its `output` appears whole or not at all.
 
-    A `Path` parameter takes a file, a `list[Path]` takes several, and any other takes JSON or plain text.
+    A `Path` parameter takes a file, a `list[Path]` takes several, and any other takes JSON or plain text, which is
+    checked against the parameter's type.
     """
     parameters = inspect.signature(stage, eval_str=True).parameters
-    parser = argparse.ArgumentParser(description=sys.modules[stage.__module__].__doc__, fromfile_prefix_chars="@")
+    parser = argparse.ArgumentParser(description=stage.__globals__["__doc__"], fromfile_prefix_chars="@")
     for name, parameter in parameters.items():
         parser.add_argument("--" + name.replace("_", "-"), **_option(parameter))
     if "threads" not in parameters:
         parser.add_argument("--threads", help=argparse.SUPPRESS)
     parser.add_argument("--sources", type=json.loads, default={}, help=argparse.SUPPRESS)
     given = vars(parser.parse_args())
+    progress.listeners.append(_ProgressLog())
     try:
         with producing(given["output"]) as output:
             stage(**{name: given[name] for name in parameters} | {"output": output})
@@ -35,6 +44,16 @@ def run_stage(stage: Callable[..., None]) -> None:
     except (InputError, OSError) as error:
         print(f"{REFUSAL}{error}", file=sys.stderr)
         sys.exit(2)
+
+
+class _ProgressLog:
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+
+    def __call__(self, what: str, done: int, total: int | None) -> None:
+        if time.monotonic() - self._last > _SECONDS_BETWEEN_REPORTS:
+            self._last = time.monotonic()
+            print(f"{PROGRESS}{done:,}{f' of {total:,}' if total else ''} {what}", file=sys.stderr, flush=True)
 
 
 def _check_unchanged(sources: dict[str, str]) -> None:
@@ -50,18 +69,19 @@ def _option(parameter: inspect.Parameter) -> dict[str, Any]:
         return {"type": Path, "nargs": "*", "default": [], "metavar": "FILE"}
     if parameter.annotation in (Path, Path | None):
         return {"type": Path, "required": required, "metavar": "FILE"}
-    read = _text if parameter.annotation is str else _json_or_text
+    read = partial(_typed, parameter.annotation)
     if required:
         return {"type": read, "required": True}
     return {"type": read, "default": parameter.default, "help": "default: %(default)s"}
 
 
-def _text(text: str) -> Any:
-    return _json_or_text(text) if text.startswith('"') else text
-
-
-def _json_or_text(text: str) -> Any:
+def _typed(kind: Any, text: str) -> Any:
+    adapter = TypeAdapter(kind)
     try:
-        return json.loads(text)
-    except ValueError:
-        return text
+        return adapter.validate_json(text)
+    except ValidationError:
+        pass
+    try:
+        return adapter.validate_python(text)
+    except ValidationError as error:
+        raise argparse.ArgumentTypeError(f"{text!r}: {error.errors()[0]['msg']}") from None
