@@ -63,6 +63,14 @@ class Problem:
         """The number of observations, with a weighted row counted as often as it stands for."""
         return float(len(self.y) if self.weights is None else self.weights.sum())
 
+    @property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self.y)) if self.weights is None else self.weights
+
+    @property
+    def level_counts(self) -> Ints:
+        return np.zeros(self.x.shape[1], dtype=np.int64) if self.levels is None else self.levels
+
     def rows(self, chosen: Ints | Mask) -> "Problem":
         present = {name: values for name in BY_ROW if (values := getattr(self, name)) is not None}
         return replace(self, **{name: values[chosen] for name, values in present.items()})
