@@ -1,49 +1,47 @@
-"""rankdex: `snakemake --cores 2` runs the analyses in config.yaml; `paper`, `subsets` and `stress` are the studies."""
+"""rankdex: `snakemake --cores 2` runs the analyses in config.yaml; `paper`, `subsets` and `stress` are the studies.
 
-from rankdex.pipeline.driver import Driver
+The key in an output's path is a hash of all that decides the output: its inputs, settings, code and libraries. Given a
+key, `plan` says which outputs of the earlier stages a job reads. A job's settings, and any long list of its inputs,
+reach its script in a file, so that no text of a user's meets a shell.
+"""
 
-driver = Driver(workflow)
+from rankdex.pipeline.stages import KEY_PATTERN, REPORT_FILES, SCRIPTS, STUDY_FILES
+from rankdex.workflow import Plan
+
+plan = Plan(workflow, config)
+python, scripts = plan.python, str(SCRIPTS)
+
+
+wildcard_constraints:
+    key=KEY_PATTERN,
+
+
+rule all:
+    default_target: True
+    input:
+        plan.reports(),
+
+
+rule paper:
+    input:
+        plan.reports("paper"),
+
+
+rule subsets:
+    input:
+        plan.reports("subsets"),
+
+
+rule stress:
+    input:
+        plan.reports("stress"),
 
 
 include: "workflow/rules/data.smk"
 include: "workflow/rules/fit.smk"
-include: "workflow/rules/study.smk"
 include: "workflow/rules/report.smk"
-
-
-# A target has a command but no output, so it always runs, and the report is published even if every stage is reused.
-rule all:
-    default_target: True
-    localrule: True
-    input:
-        driver.goals(),
-    shell:
-        "true"
-
-
-use rule all as paper with:
-    default_target: False
-    input:
-        driver.goals("paper"),
-
-
-use rule paper as subsets with:
-    input:
-        driver.goals("subsets"),
-
-
-use rule paper as stress with:
-    input:
-        driver.goals("stress"),
-
-
-onstart:
-    driver.start()
-
-
-onsuccess:
-    driver.succeed()
+include: "workflow/rules/study.smk"
 
 
 onerror:
-    driver.fail()
+    plan.explain_failure()

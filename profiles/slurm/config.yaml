@@ -2,8 +2,7 @@
 executor: slurm
 jobs: 100
 cores: 8          # the most that one job, or one group of small stages, asks of a node
-retries: 2        # each attempt doubles the memory and lengthens the time
+retries: 2        # each attempt doubles the memory and the time
 latency-wait: 60  # seconds for a file to appear on a shared file system
-slurm-status-command: squeue  # works with or without an accounting database
 slurm-init-seconds-before-status-checks: 5
 seconds-between-status-checks: 5

@@ -1,4 +1,4 @@
-"""`config.yaml`: the analyses and studies of a workspace, with every default."""
+"""The analyses and studies of a workspace, with every default."""
 
 import json
 import math
@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
@@ -24,7 +23,7 @@ from pydantic import (
 from rankdex.core.errors import InputError, suggestion
 from rankdex.core.index.options import ModelOptions
 from rankdex.core.subsets.criteria import CRITERIA
-from rankdex.settings import AS_SET, BY_COLUMN, Settings, changed, flatten, parse_yaml, validate
+from rankdex.settings import AS_SET, BY_COLUMN, Settings, changed, flatten, validate
 from rankdex.tables.column_options import ColumnOptions
 from rankdex.tables.options import ReadOptions
 
@@ -201,17 +200,9 @@ class Config(Settings):
     studies: dict[StudyName, Any] = Field(default_factory=dict)  # `studies.catalog` knows what each one takes
 
 
-def read_config(path: Path) -> dict[str, Any]:
-    """The file's settings as written, or none if there is no file."""
-    values = (parse_yaml(path.read_bytes(), str(path)) if path.exists() else None) or {}
-    if not isinstance(values, dict):
-        raise InputError(f"{path} is not a rankdex config: it should hold `analyses:` or `studies:`.")
-    return values
-
-
-def load_config(path: Path) -> Config:
-    values = read_config(path)
-    try:
-        return validate(Config, values)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+def from_format_1(settings: dict[str, Any]) -> dict[str, Any]:
+    """An analysis's settings as rankdex 0.1 stored them, when `columns.weights` held frequencies."""
+    columns = settings.get("columns", {})
+    if columns.get("weights") is None:
+        return settings
+    return settings | {"columns": columns | {"weights": None, "counts": columns["weights"]}}

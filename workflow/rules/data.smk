@@ -1,29 +1,40 @@
-wildcard_constraints:
-    key="[0-9a-f]{24}",
-
-
-# Every other stage inherits this rule. The key in an output's path covers all that decides the output.
 rule ingest:
+    """Read the stored file, and type its columns."""
     input:
-        lambda wildcards: driver.job(wildcards).inputs,
+        file=plan.stored_table,
     output:
         "data/cache/ingest/{key}.parquet",
     log:
         "data/logs/ingest/{key}.log",
     params:
-        command=driver.command,
-    threads: lambda wildcards: driver.job(wildcards).needs.threads
+        settings=plan.settings,
+    threads: plan.threads
     resources:
-        mem_mb=lambda wildcards, attempt: driver.job(wildcards).needs.memory(attempt),
-        runtime=lambda wildcards, attempt: driver.job(wildcards).needs.minutes(attempt),
+        mem_mb=plan.memory,
+        runtime=plan.minutes,
     group:
-        lambda wildcards: driver.job(wildcards).needs.group
+        plan.group
     shell:
-        "NUMBA_NUM_THREADS={threads} {params.command:q} --threads {threads} > {log:q} 2>&1"
+        "{python:q} {scripts:q}/ingest.py --file {input.file:q} "
+        "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
-use rule ingest as standardise with:
+rule standardise:
+    """Give each column its role, and code the predictors as one matrix."""
+    input:
+        table=plan.output_of("ingest"),
     output:
-        "data/cache/standardise/{key}.arrow",
+        "data/cache/standardise/{key}.design",
     log:
         "data/logs/standardise/{key}.log",
+    params:
+        settings=plan.settings,
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.minutes,
+    group:
+        plan.group
+    shell:
+        "{python:q} {scripts:q}/standardise.py --table {input.table:q} "
+        "--output {output} --threads {threads} @{params.settings} &> {log}"

@@ -1,12 +1,64 @@
-use rule ingest as aggregate with:
+rule aggregate:
+    """Gather the results into the summary, the tables and the saved model."""
+    input:
+        design=plan.output_of("standardise"),
+        rank_ols=plan.output_of("rank_ols"),
+        rank_l1=plan.output_of("rank_l1"),
+        index=plan.output_of("refine"),
+        criteria=plan.output_of("criteria"),
+        validation=plan.output_of("validate"),
+        rivals=plan.output_of("method"),
     output:
         directory("data/cache/aggregate/{key}"),
     log:
         "data/logs/aggregate/{key}.log",
+    params:
+        settings=plan.settings,
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.minutes,
+    group:
+        plan.group
+    shell:
+        "{python:q} {scripts:q}/aggregate.py --design {input.design:q} --rank-ols {input.rank_ols:q} "
+        "--rank-l1 {input.rank_l1:q} --index {input.index:q} "
+        "--criteria {input.criteria:q} --validation {input.validation:q} "
+        "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
-use rule ingest as report with:
+rule report:
+    """Draw the page."""
+    input:
+        results=plan.output_of("aggregate"),
     output:
         directory("data/cache/report/{key}"),
     log:
         "data/logs/report/{key}.log",
+    params:
+        settings=plan.settings,
+    threads: plan.threads
+    resources:
+        mem_mb=plan.memory,
+        runtime=plan.minutes,
+    group:
+        plan.group
+    shell:
+        "{python:q} {scripts:q}/report.py --results {input.results:q} "
+        "--output {output} --threads {threads} @{params.settings} &> {log}"
+
+
+rule publish:
+    """Show the report in reports/NAME/, keep a copy and record the run. `rankdex run` does this by itself."""
+    input:
+        report=plan.output_of("report"),
+    output:
+        # `update` stops Snakemake from deleting a file that the user has edited.
+        [update(f"reports/{{name}}/{file}") for file in REPORT_FILES],
+    wildcard_constraints:
+        name="(?!study-(?:paper|subsets|stress)/)[^/]+",
+    params:
+        plan=plan.settings,
+    localrule: True
+    shell:
+        "{python:q} {scripts:q}/publish.py --report {input.report} --plan {params.plan}"

@@ -7,8 +7,6 @@ from typer import Option
 
 from rankdex.core.errors import InputError
 
-DEFAULT_WORKSPACE = Path("rankdex-work")
-
 WorkspaceOption = Annotated[Path, Option(metavar="DIR", help="The folder for config.yaml, data/ and reports/.")]
 SetOption = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
 SheetOption = Annotated[str | None, Option(help="A workbook's sheet, by name or number.")]

@@ -1,20 +1,21 @@
 """The commands that look after a workspace's past: `log`, `diff`, `checkout`, `verify` and `gc`."""
 
-import shlex
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rankdex.cli.common import DEFAULT_WORKSPACE, ForceOption, JsonOption, OutputOption, WorkspaceOption, check_output
+from rankdex.cli.common import ForceOption, JsonOption, OutputOption, WorkspaceOption, check_output
 from rankdex.cli.terminal import aligned, say, say_list
 from rankdex.config import Options
 from rankdex.core.errors import InputError
+from rankdex.pipeline.garbage import collect_garbage
+from rankdex.pipeline.publishing import workspace_option
 from rankdex.settings import validate
 from rankdex.store import upkeep, versions
 from rankdex.store.answers import compare_answers
 from rankdex.store.formats import document_text
-from rankdex.store.history import Entry, entries, resolve_version
-from rankdex.store.workspace import Workspace
+from rankdex.store.history import RunEntry, VersionEntry, entries, resolve_version
+from rankdex.store.workspace import DEFAULT_WORKSPACE, Workspace
 
 Name = Annotated[str, Argument(help="The analysis.")]
 Version = Annotated[str, Argument(help="A version, or its first characters.")]
@@ -23,22 +24,23 @@ Version = Annotated[str, Argument(help="A version, or its first characters.")]
 def log(name: Name, as_json: JsonOption = False, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
     """List an analysis's versions and runs, newest first."""
     history = entries(Workspace(workspace).existing(), name)
-    files = {entry["version"]: entry["file"] for entry in history if entry["kind"] == "version"}
-    analysed = {entry["version"] for entry in history if entry["kind"] == "run"}
-    shown: list[Entry] = [
-        entry | {"file": files.get(entry["version"])}
+    files = {entry.version: entry.file for entry in history if isinstance(entry, VersionEntry)}
+    analysed = {entry.version for entry in history if isinstance(entry, RunEntry)}
+    shown = [
+        entry.model_copy(update={"command": entry.command + workspace_option(workspace)})
+        if isinstance(entry, RunEntry)
+        else entry
         for entry in history
-        if entry["kind"] == "run" or entry["version"] not in analysed
+        if isinstance(entry, RunEntry) or entry.version not in analysed
     ]
     if as_json:
-        return print(document_text(shown), end="")
-    elsewhere = "" if workspace == DEFAULT_WORKSPACE else f" --workspace {shlex.quote(str(workspace))}"
+        return print(document_text([each.model_dump() | {"file": files.get(each.version)} for each in shown]), end="")
     for entry in shown:
-        say(f"{entry['time']}  version {entry['version'][:12]}  {entry['file'] or ''}".rstrip())
-        if entry["kind"] == "run":
-            say(f"  selected  {', '.join(entry['selected']) or 'nothing'}")
-            say(f"  report    {workspace / entry['report'] / 'report.html'}")
-            say(f"  again     {entry['command']}{elsewhere}\n")
+        say(f"{entry.time}  version {entry.version[:12]}  {files.get(entry.version, '')}".rstrip())
+        if isinstance(entry, RunEntry):
+            say(f"  selected  {', '.join(entry.selected) or 'nothing'}")
+            say(f"  report    {workspace / entry.report / 'report.html'}")
+            say(f"  again     {entry.command}\n")
         else:
             say("  stored, but no run of it has finished\n")
 
@@ -57,11 +59,11 @@ def diff(
 
     place = Workspace(workspace).existing()
     pair = [resolve_version(place, name, prefix) for prefix in (old, new)]
-    latest = {entry["version"]: entry for entry in reversed(entries(place, name)) if entry["kind"] == "run"}
+    latest = {entry.version: entry for entry in reversed(entries(place, name)) if isinstance(entry, RunEntry)}
     before, after = (
         read_table(
             versions.stored_file(place, version),
-            validate(Options, latest[version]["settings"]).read if version in latest else None,
+            validate(Options, latest[version].settings).read if version in latest else None,
         )
         for version in pair
     )
@@ -102,10 +104,10 @@ def gc(workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
     """Remove what can be rebuilt. Versions, records and reports stay."""
     place = Workspace(workspace).existing()
     with place.lock():
-        say(f"Freed {upkeep.collect_garbage(place) / 1e6:,.1f} MB of cached outputs and logs.")
+        say(f"Freed {collect_garbage(place) / 1e6:,.1f} MB of cached outputs and logs.")
 
 
-def _describe_answer(answer: Entry) -> list[str]:
+def _describe_answer(answer: dict[str, Any]) -> list[str]:
     lines = [f"{label}: {', '.join(answer[key])}" for key, label in _MOVES.items() if answer[key]]
     lines = lines or ["The same columns are selected."]
     lines += [f"The runs also differ in {key}: {_change(pair)}" for key, pair in answer["other_changes"].items()]

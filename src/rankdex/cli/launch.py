@@ -6,7 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,11 +15,14 @@ from shutil import which
 
 from rankdex.cli.progress import StageProgress
 from rankdex.core.errors import InputError
-from rankdex.pipeline.code import WORKFLOW_ROOT
 from rankdex.pipeline.failures import failed_logs, last_line, raise_refusal
-from rankdex.pipeline.jobs import JOBS_FILE
+from rankdex.pipeline.jobs import JOBS_FILE, JOBS_VARIABLE, SERVER_VARIABLE
 from rankdex.pipeline.run import Run
-from rankdex.store.workspace import LOGS
+from rankdex.pipeline.stages import WORKFLOW_ROOT
+from rankdex.store.workspace import SNAKEMAKE_LOG, Workspace
+
+# Libraries read these when they are imported, which is before a job knows its threads.
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 class StageError(Exception):
@@ -43,6 +47,10 @@ class Launch:
     def dry(self) -> bool:
         return self.dry_run or not {"-n", "-np", "-pn", "--dry-run", "--dryrun"}.isdisjoint(self.snakemake_options)
 
+    def begin(self, workspace: Workspace) -> Run:
+        cores = 1 if self.slurm else self.cores or _usable_cores()
+        return Run(workspace, self.dry, cores, thorough=bool(self.snakemake_options))
+
     def execute(self, run: Run) -> None:
         if not run.dry and (run.pending or self.snakemake_options):
             self._run_jobs(run)
@@ -52,15 +60,21 @@ class Launch:
     def _run_jobs(self, run: Run) -> None:
         root = run.workspace.root
         run.jobs.save(root / JOBS_FILE)
-        log = root / LOGS / "snakemake.log"
+        log = root / SNAKEMAKE_LOG
         progress = StageProgress(root, run.pending)
-        with log.open("wb") as file, nullcontext() if self.verbose else progress.shown():
+        held = [run.lock.fileno()] if run.lock else []  # if we are killed, the next run waits for what we started
+        with (
+            log.open("wb") as file,
+            nullcontext({}) if self.slurm else _fork_server(run, held) as server,
+            nullcontext() if self.verbose else progress.shown(),
+        ):
             process = subprocess.Popen(
-                self._command(root, JOBS_FILE),
+                self._command(root),
                 stdin=subprocess.DEVNULL,
                 stdout=None if self.verbose else file,
                 stderr=None if self.verbose else file,
-                pass_fds=[run.lock.fileno()] if run.lock else [],  # if we are killed, the next run waits for it
+                env=_environment(JOBS_FILE) | server,
+                pass_fds=held,
             )
             _follow(process, progress)
         if process.returncode:
@@ -70,14 +84,14 @@ class Launch:
     def _preview(self, run: Run) -> None:
         # Snakemake writes to its working folder even in a dry run, and the workspace may not exist yet.
         with tempfile.TemporaryDirectory() as scratch:
-            run.jobs.save(Path(scratch, "jobs.json"))
+            run.jobs.save(jobs := Path(scratch, "jobs.json"))
             root = run.workspace.root if run.workspace.root.is_dir() else Path(scratch)
-            command = [*self._command(root, Path(scratch, "jobs.json")), "--dry-run"]
-            result = subprocess.run(command, capture_output=not self.verbose, text=True)
+            command = [*self._command(root), "--dry-run"]
+            result = subprocess.run(command, capture_output=not self.verbose, text=True, env=_environment(jobs))
         if result.returncode:
-            raise InputError(f"Snakemake did not accept its options. {last_line(result.stderr or '')}")
+            raise _refused(result.stderr or "")
 
-    def _command(self, root: Path, jobs: Path) -> list[str]:
+    def _command(self, root: Path) -> list[str]:
         if self.slurm:
             where = [
                 "--profile",
@@ -90,11 +104,39 @@ class Launch:
             *(sys.executable, "-P", "-m", "snakemake"),  # -P: a file in the user's folder must not shadow a library
             *("--snakefile", str(WORKFLOW_ROOT / "Snakefile")),
             *("--workflow-profile", str(WORKFLOW_ROOT / "profiles" / "default")),
-            *("--config", f"jobs={jobs}"),
             *("--directory", str(root.absolute())),
             *where,
             *self.snakemake_options,
         ]
+
+
+def _environment(jobs: Path) -> dict[str, str]:
+    """A profile that the user keeps for other workflows must not send these jobs to a cluster."""
+    inherited = {name: value for name, value in os.environ.items() if name != "SNAKEMAKE_PROFILE"}
+    return inherited | {JOBS_VARIABLE: str(jobs)}
+
+
+@contextmanager
+def _fork_server(run: Run, held: list[int]) -> Iterator[dict[str, str]]:
+    """Start the server that jobs are forked from, and give the variable that names it."""
+    if sys.platform != "linux":  # elsewhere the system's libraries do not survive a fork
+        yield {}
+        return
+    scripts = dict.fromkeys(str(step.script) for step in run.pending)
+    with tempfile.TemporaryDirectory(prefix="rankdex-") as private:
+        address = os.path.join(private, "jobs")
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", "rankdex.pipeline.fork_server", address, *scripts],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | dict.fromkeys(_THREAD_LIMITS, "1"),
+            pass_fds=held,
+        ) as server:
+            try:
+                yield {SERVER_VARIABLE: address}
+            finally:
+                server.terminate()
 
 
 def _usable_cores() -> int:
@@ -124,5 +166,10 @@ def _failure(run: Run, log: Path, status: int) -> Exception:
         return StageError(f"The {step.title} stage failed. {cause} (log: {stage_log})")
     text = log.read_text(errors="replace")
     if status == 2:
-        return InputError(f"Snakemake did not accept its options. {last_line(text)}")
+        return _refused(text)
     return StageError(f"Snakemake stopped with status {status}. {last_line(text)} (log: {log})")
+
+
+def _refused(output: str) -> InputError:
+    ours = [line.removeprefix("Error: ") for line in output.splitlines() if line.startswith("Error: ")]
+    return InputError(ours[0] if ours else f"Snakemake did not accept its options. {last_line(output)}")

@@ -1,6 +1,7 @@
 """Progress by stage, read from the logs and outputs that the jobs leave."""
 
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,13 +10,15 @@ from pathlib import Path
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from rankdex.cli.terminal import say
+from rankdex.pipeline.stage import PROGRESS
 from rankdex.pipeline.step import Step
 
 _COMPILING = "Compiling the numerical kernels. This happens once after an install."
+_SECONDS_BETWEEN_LINES = 15
 
 
 class StageProgress:
-    """Bars on a terminal; elsewhere a line when a stage ends, and at each tenth of a stage with many jobs."""
+    """Bars on a terminal; elsewhere a line on stderr now and then, so that a short run prints only its answer."""
 
     def __init__(self, root: Path, steps: list[Step]) -> None:
         self._root = root
@@ -23,16 +26,20 @@ class StageProgress:
         self._totals = Counter(step.stage for step in steps)
         self._done: Counter[str] = Counter()
         self._told_compiling = False
+        self._last_line = time.monotonic()
         self._bars = Progress(
             SpinnerColumn(finished_text="✓"),
             TextColumn("{task.description}"),
             BarColumn(),
             MofNCompleteColumn(),
             TimeElapsedColumn(),
+            TextColumn("{task.fields[within]}", markup=False),
             transient=True,
             disable=not sys.stdout.isatty(),
         )
-        self._tasks = {name: self._bars.add_task(name, total=n, start=False) for name, n in self._totals.items()}
+        self._tasks = {
+            name: self._bars.add_task(name, total=n, start=False, within="") for name, n in self._totals.items()
+        }
 
     @contextmanager
     def shown(self) -> Iterator[None]:
@@ -43,29 +50,34 @@ class StageProgress:
                 yield
 
     def update(self) -> None:
+        running: dict[str, str] = {}  # how far each stage has come within a job, if it says
         for step in list(self._open.values()):
             if any(source.key in self._open for source in step.upstream):
                 continue
-            log = self._root / step.log
             if (self._root / step.output).exists():
                 self._finish(step)
-            elif log.exists():
+            if (log := self._read(step)) is None:
+                continue
+            if not self._told_compiling and "compiling numerical kernels" in log:
+                self._told_compiling = True
+                say(_COMPILING)
+            if step.key in self._open:
+                running[step.stage] = log.rpartition(PROGRESS)[2].partition("\n")[0] if PROGRESS in log else ""
                 self._bars.start_task(self._tasks[step.stage])
-                self._notice_compiling(log)
+                self._bars.update(self._tasks[step.stage], within=running[step.stage])
+        if self._bars.disable and running and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            stages = ", ".join(f"{stage} ({within})" if within else stage for stage, within in running.items())
+            say(f"[{self._done.total()}/{self._totals.total()}] {stages}", sys.stderr)
 
     def _finish(self, step: Step) -> None:
         del self._open[step.key]
         self._done[step.stage] += 1
-        done, total = self._done[step.stage], self._totals[step.stage]
         self._bars.start_task(self._tasks[step.stage])
-        self._bars.advance(self._tasks[step.stage])
-        if self._bars.disable and (done == total or (total >= 10 and 10 * done // total > 10 * (done - 1) // total)):
-            say(f"[{self._done.total()}/{self._totals.total()}] {step.stage}" + f" {done}/{total}" * (total > 1))
+        self._bars.update(self._tasks[step.stage], advance=1, within="")
 
-    def _notice_compiling(self, log: Path) -> None:
+    def _read(self, step: Step) -> str | None:
         try:
-            if not self._told_compiling and b"compiling numerical kernels" in log.read_bytes():
-                self._told_compiling = True
-                say(_COMPILING)
+            return (self._root / step.log).read_text(errors="replace")
         except FileNotFoundError:
-            pass  # Snakemake removes a log when it tries the job again
+            return None  # the job has not started, or Snakemake is about to try it again

@@ -8,19 +8,21 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from rankdex.cli.answer import show_answer
-from rankdex.cli.common import DEFAULT_WORKSPACE, SetOption, SheetOption, WorkspaceOption
+from rankdex.cli.common import SetOption, SheetOption, WorkspaceOption
 from rankdex.cli.launch import Launch, StageError
 from rankdex.cli.terminal import say, say_list
-from rankdex.cli.workspace_config import note_analysis
-from rankdex.config import Options, check_name, load_config
+from rankdex.config import Options, check_name
+from rankdex.config_file import load_config, text_with_analysis
 from rankdex.core.errors import InputError
 from rankdex.pipeline.plan import explain
+from rankdex.pipeline.publishing import publish
 from rankdex.pipeline.run import Run, Target
-from rankdex.settings import split_assignments
+from rankdex.settings import split_assignments, validate
+from rankdex.store.files import write_text
 from rankdex.store.history import resolve_version
 from rankdex.store.versions import check_table
-from rankdex.store.workspace import Workspace
-from rankdex.studies.catalog import study_settings
+from rankdex.store.workspace import DEFAULT_WORKSPACE, Workspace
+from rankdex.studies.catalog import Studies, plan_study, study_settings
 
 Cores = Annotated[int | None, Option(min=1, metavar="N", help="Cores to use; all by default.")]
 Slurm = Annotated[bool, Option("--slurm", help="Send the jobs to a Slurm cluster.")]
@@ -71,7 +73,9 @@ def run(
             or not place.config.exists()
         ):
             raise InputError("Name a table: rankdex run TABLE --response COL")
-        config, work = load_config(place.config), Run(place, launch.dry)
+        config = load_config(place.config)
+        validate(Studies, config.studies)
+        work = launch.begin(place)
         work.add_analyses(config)
         return _complete(work, launch)
 
@@ -79,16 +83,16 @@ def run(
     stored_name, _, prefix = table.rpartition("@")
     if stored_name and re.fullmatch("[0-9a-fA-F]+", prefix) and not Path(table).exists():
         version, name = resolve_version(place.existing(), stored_name, prefix), _checked(name or stored_name)
-        work = Run(place, launch.dry)
+        work = launch.begin(place)
         work.add_version(name, version, options)
     else:
         check_table(Path(table))
         name = _checked(name or Path(table.removesuffix(".gz")).stem.lstrip(".-"))
-        work = Run(place, launch.dry)
-        version = work.add_table(name, Path(table), options).record["version"]
+        work = launch.begin(place)
+        work.add_table(name, Path(table), options)
     for target in _finished(work, launch):
         _present(work, target)
-        note_analysis(place, name, version, options)
+        _note_in_config(place, target, options)
 
 
 def study(
@@ -103,9 +107,9 @@ def study(
 ) -> None:
     """Run a simulation study. Options after -- go to Snakemake."""
     launch, place = Launch(cores, slurm, verbose, dry_run, context.obj), Workspace(workspace)
-    chosen = study_settings(place.config, name, settings or [])
-    work = Run(place, launch.dry)
-    work.add_study(name, chosen)
+    chosen = study_settings(load_config(place.config), name, split_assignments(settings or []))
+    work = launch.begin(place)
+    work.add_study(name, plan_study(name, chosen, place.root))
     _complete(work, launch)
 
 
@@ -125,18 +129,26 @@ def _finished(work: Run, launch: Launch) -> Iterator[Target]:
     launch.execute(work)
     for target in work.targets:
         if work.dry:
-            say_list(f"Dry run of {target.name}", explain(target.decisions, done=False))
+            say_list(f"Dry run of {target.publication.name}", explain(target.publication.stages, done=False))
         elif (work.workspace.root / target.last.output).exists():
             yield target
         elif launch.snakemake_options:
-            say(f"Snakemake's options ended the run before the report of {target.name}.")
+            say(f"Snakemake's options ended the run before the report of {target.publication.name}.")
         else:
-            raise StageError(f"Snakemake ended without making the report of {target.name}.")
+            raise StageError(f"Snakemake ended without making the report of {target.publication.name}.")
 
 
 def _present(work: Run, target: Target) -> None:
-    say_list("Stages", work.finish(target))
-    folder = work.workspace.reports / target.name
-    if target.record:
+    say_list("Stages", publish(work.workspace, target.publication, work.workspace.root / target.last.output))
+    folder = work.workspace.reports / target.publication.name
+    if target.publication.run:
         show_answer(folder)
     say(f"\nReport: {folder / 'report.html'}")
+
+
+def _note_in_config(workspace: Workspace, target: Target, options: Options) -> None:
+    run = target.publication.run
+    assert run
+    settings = {"version": run.version, **options.model_dump(mode="json", exclude_defaults=True)}
+    if text := text_with_analysis(workspace.config, run.name, settings):
+        write_text(workspace.config, text)

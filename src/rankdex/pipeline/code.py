@@ -8,12 +8,9 @@ from functools import cache
 from pathlib import Path
 
 from rankdex.core.errors import InputError
+from rankdex.pipeline.stages import PACKAGE, SCRIPTS, WORKFLOW_ROOT
 from rankdex.provenance import library_versions
 from rankdex.store.files import sha256
-
-PACKAGE = Path(__file__).parent.parent
-# A wheel holds the workflow inside the package; a checkout has it at the top.
-WORKFLOW_ROOT = PACKAGE / "_pipeline" if (PACKAGE / "_pipeline").is_dir() else PACKAGE.parent.parent
 
 
 @dataclass(frozen=True)
@@ -63,7 +60,7 @@ def _scan(path: Path) -> tuple[str, list[Path], set[str]]:
         nodes = list(ast.walk(ast.parse(path.read_bytes(), path)))
     except SyntaxError as error:
         raise InputError(f"{path} is not valid Python: {error.msg}, line {error.lineno}.") from None
-    beside = None if path.is_relative_to(PACKAGE) or path.parent == WORKFLOW_ROOT / "scripts" else path.parent
+    beside = None if path.is_relative_to(PACKAGE) or path.parent == SCRIPTS else path.parent
     modules = {name: module_file(name, beside) for node in nodes for name in _imported(node)}
     reached = [file for file in modules.values() if file]
     texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
@@ -85,6 +82,6 @@ def _imported(node: ast.AST) -> Iterator[str]:
 
 
 def _portable_name(path: Path) -> str:
-    if path.is_relative_to(WORKFLOW_ROOT / "scripts"):
+    if path.is_relative_to(SCRIPTS):
         return path.relative_to(WORKFLOW_ROOT).as_posix()
     return path.relative_to(PACKAGE.parent).as_posix() if path.is_relative_to(PACKAGE) else path.name

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from rankdex.core.errors import InputError
-from rankdex.pipeline.code import PACKAGE
 from rankdex.pipeline.stage import REFUSAL
+from rankdex.pipeline.stages import PACKAGE
 from rankdex.pipeline.step import Step
 from rankdex.store.workspace import Workspace
 

@@ -6,13 +6,18 @@ from pathlib import Path
 
 from rankdex.config import Options
 from rankdex.core.subsets.criteria import delta_jobs
-from rankdex.pipeline.step import Needs
+from rankdex.pipeline.jobs import Needs
 from rankdex.tables.size import guess_shape
 
-_SECONDS_A_JOB = 8  # shorter jobs spend their time starting up
+_SECONDS_A_CLUSTER_JOB = 8  # shorter jobs spend their time starting up
+_SECONDS_A_LOCAL_JOB = 0.4
 _MOST_JOBS = 100
 _USUAL_RESAMPLES = 100
 _LONGEST_REFIT = 1.0  # seconds; a large table is resampled in part
+_FACTORS = 10  # a file's shape hides its factors' levels, which can make the work this many times longer
+_DEFAULT_SEARCH_SECONDS = 10  # of all the criteria, within their budgets
+_REQUESTED_SEARCH_SECONDS = 1800  # a search of as many candidates as the user asks for has no budget
+_RIVAL_SECONDS = 1200
 
 
 @dataclass(frozen=True)
@@ -21,35 +26,45 @@ class Sizing:
 
     read: Needs
     fit: Needs
+    rival: Needs
     search_parts: list[Needs]  # empty where the work is not split
     resample_parts: list[Needs]
     search: Needs
+    validate: Needs
     finish: Needs
 
 
-def size_jobs(file: Path, options: Options) -> Sizing:
+def size_jobs(file: Path, options: Options, cores: int) -> Sizing:
+    """`cores` is how many this machine may use. With 1, work is split only as far as a cluster would gain."""
     rows, columns = guess_shape(file)
     cells = rows * columns
     fit_seconds = 0.01 + 1e-7 * cells
     fit = Needs(
         megabytes=(32 * cells + 24 * min(rows, columns) * columns) / 1e6,
-        seconds=30 + 20 * fit_seconds,
+        seconds=5 + _FACTORS * fit_seconds,
         group="fit",
     )
 
     resamples = _USUAL_RESAMPLES if options.validation.resamples is None else options.validation.resamples
     resample_seconds = resamples * min(fit_seconds, _LONGEST_REFIT)
-    resample_jobs = min(math.ceil(resample_seconds / _SECONDS_A_JOB), _MOST_JOBS)
-    resample = replace(fit, seconds=fit.seconds + 10 * resample_seconds / max(resample_jobs, 1), group=None)
-    search_jobs = delta_jobs(options.subsets.max_candidates, columns)
-    search = replace(fit, seconds=600, threads=2, group=None)
+    if cores > 1:
+        resample_jobs = min(int(resample_seconds / _SECONDS_A_LOCAL_JOB), cores)
+    else:
+        resample_jobs = min(math.ceil(resample_seconds / _SECONDS_A_CLUSTER_JOB), _MOST_JOBS)
+    resample = replace(fit, seconds=fit.seconds + _FACTORS * resample_seconds / max(resample_jobs, 1), group=None)
 
-    finish = replace(resample, group="fit" if max(resample_jobs, search_jobs) == 1 else "finish")
+    search_jobs = delta_jobs(options.subsets.max_candidates, columns)
+    searching = _REQUESTED_SEARCH_SECONDS if options.subsets.max_candidates else _DEFAULT_SEARCH_SECONDS
+    search = replace(fit, seconds=fit.seconds + searching, group=None)
+
+    group = "fit" if max(resample_jobs, search_jobs) <= 1 else "finish"
     return Sizing(
-        read=replace(fit, megabytes=fit.megabytes + 4 * file.stat().st_size / 1e6),
+        read=replace(fit, megabytes=fit.megabytes + 4 * file.stat().st_size / 1e6, threads=cores),
         fit=fit,
-        search_parts=[search] * search_jobs if search_jobs > 1 else [],
+        rival=replace(fit, seconds=min(_RIVAL_SECONDS, fit.seconds + 1e-6 * rows * cells)),
+        search_parts=[replace(search, threads=2)] * search_jobs if search_jobs > 1 else [],
         resample_parts=[resample] * resample_jobs if resample_jobs > 1 else [],
-        search=replace(finish, seconds=search.seconds),
-        finish=finish,
+        search=replace(search, group=group),
+        validate=replace(resample, group=group),
+        finish=replace(fit, group=group),
     )

@@ -2,31 +2,28 @@
 
 import hashlib
 import json
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from rankdex.pipeline.code import WORKFLOW_ROOT, code_of
+from pydantic import JsonValue
+from pydantic_core import to_jsonable_python
+
+from rankdex.pipeline.code import code_of
+from rankdex.pipeline.jobs import Needs
+from rankdex.pipeline.stages import SCRIPTS, STAGES
+from rankdex.store.documents import Document
 from rankdex.store.workspace import CACHE, LOGS
 
 
-@dataclass(frozen=True)
-class Needs:
-    """What a job asks of the scheduler. None of it may change the result, so none of it is in the key."""
-
-    megabytes: float = 0  # beyond the interpreter and its libraries
-    seconds: float = 0  # a generous guess of the work on one thread
-    threads: int = 1
-    group: str | None = None  # on a cluster, connected steps of one group share a job
-
-    def memory(self, attempt: int) -> int:
-        return math.ceil(800 + self.megabytes) * 2 ** (attempt - 1)
-
-    def minutes(self, attempt: int) -> int:
-        return math.ceil(3 + self.seconds / 20) * attempt
+class Recipe(Document):
+    stage: str
+    inputs: dict[str, list[str]]  # file names, which are keys or versions
+    settings: dict[str, JsonValue]
+    code: dict[str, str]  # hashes
+    libraries: dict[str, str]  # versions
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +32,11 @@ class Step:
 
     stage: str
     inputs: Mapping[str, "Step | Sequence[Step] | Path"] = field(default_factory=dict)  # a Path is a stored version
-    settings: Mapping[str, Any] = field(default_factory=dict)  # plain JSON values
-    suffix: str = ".json"  # "" for a folder of files
+    settings: Mapping[str, Any] = field(default_factory=dict)  # whatever pydantic can write as JSON
     label: str = ""  # tells the user one stage's steps apart, such as a method's name; not in the key
     code: tuple[Path, ...] = ()  # files that the script loads by name, not by import
-    needs: Needs = Needs()
+    needs: Needs = field(default_factory=Needs)
+    parts: Sequence["Step"] = ()  # jobs that share out the work, which changes no result; not in the key
 
     @property
     def title(self) -> str:
@@ -47,54 +44,51 @@ class Step:
 
     @property
     def script(self) -> Path:
-        return WORKFLOW_ROOT / "scripts" / f"{self.stage}.py"
+        return SCRIPTS / f"{self.stage}.py"
 
     @cached_property
-    def recipe(self) -> dict[str, Any]:
+    def recipe(self) -> Recipe:
         code = code_of(self.script, *self.code)
-        return {
-            "stage": self.stage,
-            "inputs": {name: [path.name for path in paths] for name, paths in self.input_paths.items()},
-            "settings": json.loads(json.dumps(self.settings)),
-            "code": code.files,
-            "libraries": code.libraries,
-        }
+        return Recipe(
+            stage=self.stage,
+            inputs={name: [_path(source).name for source in _each(given)] for name, given in self.inputs.items()},
+            settings=to_jsonable_python(dict(self.settings)),
+            code=code.files,
+            libraries=code.libraries,
+        )
 
     @cached_property
     def key(self) -> str:
-        return hashlib.sha256(json.dumps(self.recipe, sort_keys=True).encode()).hexdigest()[:24]
+        return hashlib.sha256(json.dumps(vars(self.recipe), sort_keys=True).encode()).hexdigest()[:24]
 
-    @property
+    @cached_property
     def output(self) -> Path:
-        return CACHE / self.stage / (self.key + self.suffix)
+        return CACHE / self.stage / (self.key + STAGES[self.stage])
 
     @property
     def log(self) -> Path:
         return LOGS / self.stage / f"{self.key}.log"
 
     @property
-    def arguments_file(self) -> Path:
+    def settings_file(self) -> Path:
         return self.log.with_suffix(".args")
 
-    @property
-    def upstream(self) -> list["Step"]:
-        return [source for given in self.inputs.values() for source in _each(given) if isinstance(source, Step)]
+    @cached_property
+    def sources(self) -> list["Step | Path"]:
+        return [*(source for given in self.inputs.values() for source in _each(given)), *self.parts]
 
     @cached_property
-    def input_paths(self) -> dict[str, list[Path]]:
-        return {
-            name: [source if isinstance(source, Path) else source.output for source in _each(given)]
-            for name, given in self.inputs.items()
-        }
+    def upstream(self) -> list["Step"]:
+        return [source for source in self.sources if isinstance(source, Step)]
 
     def arguments(self) -> Iterator[str]:
-        """The script's command line, one argument at a time."""
-        for name, paths in self.input_paths.items():
-            yield "--" + name.replace("_", "-")
-            yield from map(str, paths)
-        for name, value in self.settings.items():
+        """What the rule's command leaves out: the settings, and lists of inputs, which may be too long for it."""
+        for name, given in {**self.inputs, **({"parts": self.parts} if self.parts else {})}.items():
+            if isinstance(given, Sequence):
+                yield "--" + name.replace("_", "-")
+                yield from (str(source.output) for source in given)
+        for name, value in self.recipe.settings.items():
             yield f"--{name.replace('_', '-')}={json.dumps(value, sort_keys=True)}"
-        yield f"--output={self.output}"
         yield f"--sources={json.dumps(code_of(self.script, *self.code).sources)}"
 
 
@@ -114,3 +108,7 @@ def in_order(last: Step) -> list[Step]:
 
 def _each(given: "Step | Sequence[Step] | Path") -> Sequence["Step | Path"]:
     return [given] if isinstance(given, Step | Path) else given
+
+
+def _path(source: Step | Path) -> Path:
+    return source if isinstance(source, Path) else source.output

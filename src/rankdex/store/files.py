@@ -36,11 +36,13 @@ def commit(path: Path, target: Path) -> None:
     path.replace(target)
 
 
-def write_text(target: Path, text: str, read_only: bool = False) -> None:
-    with replacing(target) as path:
+def write_text(target: Path, text: str, read_only: bool = False, durable: bool = True) -> None:
+    """A file that is written again whenever it is needed need not be `durable`, which saves waiting for the disk."""
+    with scratch_beside(target) as path:
         path.write_text(text, encoding="utf-8")
         if read_only:
             protect(path)
+        (commit if durable else Path.replace)(path, target)
 
 
 def protect(path: Path) -> None:

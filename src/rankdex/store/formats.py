@@ -7,6 +7,10 @@ from typing import Any
 from rankdex.core.errors import InputError
 
 
+class Damaged(InputError):
+    """A file is not the document that it should be."""
+
+
 def read_document(path: Path, kind: str, newest: int) -> dict[str, Any]:
     """Read a document of a known format. `kind` names it in messages."""
     try:
@@ -14,7 +18,7 @@ def read_document(path: Path, kind: str, newest: int) -> dict[str, Any]:
     except ValueError:
         document = None
     if not isinstance(document, dict) or not isinstance(document.get("format"), int):
-        raise InputError(f"{path} is not a rankdex {kind}, or is damaged.")
+        raise Damaged(f"{path} is not a rankdex {kind}, or is damaged.")
     if document["format"] > newest:
         raise InputError(
             f"{path} is a {kind} of format {document['format']}, from a newer rankdex; "

@@ -1,15 +1,18 @@
 """Every table that was given, kept once and read-only under the SHA-256 of its bytes."""
 
+import hashlib
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from rankdex.core.errors import InputError, suggestion
-from rankdex.store.files import commit, protect, replacing, scratch_beside, sha256
+from rankdex.store.files import commit, protect, replacing, scratch_beside, sha256, visible_files
 from rankdex.store.workspace import STORE, Workspace
 
 VERSIONS = STORE / "versions"
 MOST_FILE_BYTES = 16 << 30
+_BLOCK_BYTES = 4 << 20
 
 
 def check_table(table: Path) -> None:
@@ -33,17 +36,31 @@ def identify(table: Path) -> str:
     return version
 
 
-def keep_version(workspace: Workspace, table: Path, version: str) -> None:
-    """Store the file that `identify` named `version`. This also mends a stored copy that was damaged."""
-    target = workspace.root / VERSIONS / version
-    if is_intact(target):
-        return
-    with scratch_beside(target) as copy:
-        shutil.copyfile(table, copy)
-        if sha256(copy) != version:
+def keep_version(workspace: Workspace, table: Path) -> Path:
+    """Store a user's file, and give its stored copy. This also mends a stored copy that was damaged."""
+    folder, before = workspace.root / VERSIONS, _stamp(table)
+    if any(stored.stat().st_size == table.stat().st_size for stored in visible_files(folder)):
+        target = folder / identify(table)
+        if is_intact(target):
+            return target
+    with scratch_beside(folder / "new") as copy:
+        target = folder / _copy_and_hash(table, copy)
+        if _stamp(table) != before:
             raise _changed(table)
         protect(copy)
         commit(copy, target)
+    return target
+
+
+def _copy_and_hash(source: Path, target: Path) -> str:
+    """Read a file once, and hash each block while it is being written."""
+    digest = hashlib.sha256()
+    with source.open("rb") as reading, target.open("wb") as writing, ThreadPoolExecutor(1) as other:
+        while block := reading.read(_BLOCK_BYTES):
+            hashing = other.submit(digest.update, block)
+            writing.write(block)
+            hashing.result()
+    return digest.hexdigest()
 
 
 def stay_as_private_as(table: Path) -> None:

@@ -14,6 +14,8 @@ FORMAT = 1
 STORE = Path("data/store")
 CACHE = Path("data/cache")
 LOGS = Path("data/logs")
+SNAKEMAKE_LOG = LOGS / "snakemake.log"
+DEFAULT_WORKSPACE = Path("rankdex-work")
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Workspace:
         return holder
 
     def _refuse_foreign_folders(self) -> None:
-        # `gc` empties these folders, so they must hold nothing of the user's.
+        # A run would write over files of some names there.
         for folder in (self.root / CACHE, self.root / LOGS):
             if any(folder.glob("*")) and not self._marker.exists():
                 raise InputError(

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from rankdex.pipeline.functions import source_of
-from rankdex.pipeline.step import Needs, Step
+from rankdex.pipeline.jobs import Needs
+from rankdex.pipeline.step import Step
 from rankdex.studies.settings import RANK_L1, RANK_OLS, SPARSE_INDEX, Method, Paper, Simulation
 
 FIRST_BATCH = 50
@@ -38,7 +39,7 @@ def plan_simulation(name: str, study: Simulation, workspace: Path) -> Step:
     inputs: dict[str, Any] = {"tally": tally}
     if isinstance(study, Paper):
         inputs["claims"] = list(_claims(study, workspace))
-    return Step(f"{name}_report", inputs, {"seed": study.seed, "options": options}, suffix="", needs=finishing)
+    return Step(f"{name}_report", inputs, {"seed": study.seed, "options": options}, needs=finishing)
 
 
 def batch_ranges(replications: int, batch_size: int) -> Iterator[range]:
@@ -62,7 +63,6 @@ def _generate(study: Simulation, name: str, workspace: Path) -> Iterator[Step]:
         yield Step(
             "generate",
             settings=settings | {"active": model.active, **_replications(study, numbers)},
-            suffix=".parquet",
             label=f"{name} {numbers.start + 1}-{numbers.stop}",
             code=code,
             needs=Needs(megabytes=size * 3e-5, seconds=size * 1e-5, group="batch"),

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from rankdex.pipeline.step import Needs, Step
+from rankdex.pipeline.jobs import Needs
+from rankdex.pipeline.step import Step
 from rankdex.settings import AS_SET, Settings
 from rankdex.studies.plan import batch_ranges
 from rankdex.studies.settings import listed
@@ -36,4 +37,4 @@ def plan_subsets(study: Subsets) -> Step:
         )
         for numbers in batch_ranges(study.replications, BATCH_SIZE)
     ]
-    return Step("subsets_report", {"batches": batches}, shared, suffix="", needs=Needs(seconds=10))
+    return Step("subsets_report", {"batches": batches}, shared, needs=Needs(seconds=10))

@@ -1,0 +1,22 @@
+"""`fork_client.py SOCKET SCRIPT ...` is `python SCRIPT ...`, run by `fork_server.py` if that is there."""
+
+import json
+import os
+import socket
+import sys
+
+
+def main(address: str, command: list[str]) -> int:
+    with socket.socket(socket.AF_UNIX) as server:
+        try:
+            server.connect(address)
+        except OSError:
+            os.execv(sys.executable, [sys.executable, *command])
+        socket.send_fds(server, [b"."], [sys.stdout.fileno(), sys.stderr.fileno()])
+        server.sendall(json.dumps([command, os.getcwd(), dict(os.environ)]).encode() + b"\n")
+        status = server.recv(1)
+    return status[0] if status else 1  # nothing comes from a job that was killed
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1], sys.argv[2:]))
