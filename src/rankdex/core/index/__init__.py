@@ -1,1 +1,1 @@
-"""SparseIndex: a sparse single index with an unknown link, chosen by one likelihood."""
+"""SparseIndex: a sparse sum of terms and an unknown link, chosen by one likelihood."""

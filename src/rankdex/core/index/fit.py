@@ -1,91 +1,75 @@
-"""The recommended method: search for the best candidate, shrink it if it is in doubt, and describe it."""
+"""The recommended method: lines first, then curves and pairs, and a link that turns only if it is far better."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from rankdex.core.index.candidate import Arena, Candidate
-from rankdex.core.index.description import exact_ties, orientation, strength_of
-from rankdex.core.index.forms import FormSearch, rung_of
-from rankdex.core.index.link import fitted_link, marginal_link
+from rankdex.core.dependence.correlation import Layout
+from rankdex.core.fits import Fit
+from rankdex.core.index.blocks import Catalogue
+from rankdex.core.index.description import describe
+from rankdex.core.index.forced import with_adjusters
+from rankdex.core.index.forms import LINE
 from rankdex.core.index.model import IndexModel
-from rankdex.core.index.search import best_candidate
-from rankdex.core.index.selection import unit_index
-from rankdex.core.index.shrinkage import settle
-from rankdex.core.index.wild import hidden_columns
-from rankdex.core.problem import Fit, Floats, Ints, Problem, unit_length
+from rankdex.core.index.options import ModelOptions
+from rankdex.core.index.predictors import Predictors
+from rankdex.core.index.rates import Rates
+from rankdex.core.index.response import Response
+from rankdex.core.index.search import Search, State
+from rankdex.core.index.turning import beats, turning_fits
+from rankdex.core.index.working import Transformed
+from rankdex.core.problem import Problem
+
+DEFAULTS = ModelOptions()
 
 
-def sparse_index(problem: Problem) -> Fit:
-    """`details["model"]` is the whole `IndexModel`, as `to_dict` gives it."""
-    model = fit_index(problem)
-    return Fit(model.coef, {"model": model.to_dict()})
+def sparse_index(problem: Problem, **options: object) -> Fit:
+    """The direction alone, as the studies score it. The options are those of `ModelOptions`."""
+    model = fit_index(problem, ModelOptions(**options))  # type: ignore[arg-type]
+    return Fit(coef=model.coef, standardized_coef=model.standardized_coef)
 
 
-def fit_index(problem: Problem) -> IndexModel:
-    """Where wild cells hide a column, their rows are left out, and `form` says so."""
-    arena = Arena(problem)
-    best, ranges = best_candidate(arena), _ranges(problem.x)
-    hidden, wild = hidden_columns(arena, best, ranges)
-    if len(hidden) and arena.moments.shares @ wild < 0.1 and np.ptp(problem.y[~wild]) > 0:
-        tame = Arena(problem.rows(~wild))
-        model = _finish(tame, best_candidate(tame), _ranges(tame.problem.x))
-        if model.coef[hidden].any():
-            left_out = {"wild_columns": hidden.tolist(), "wild_rows": arena.count - tame.count}
-            return replace(model, form=model.form | left_out)
-    return _finish(arena, best, ranges)
+def prepare(problem: Problem) -> tuple[Problem, Catalogue]:
+    """The rows that have a weight, without their x, and their columns, which are read in place."""
+    rows = np.arange(len(problem.y)) if problem.weights is None else np.flatnonzero(problem.weights)
+    used = replace(problem, x=problem.x[:, :0])
+    used = used if len(rows) == len(problem.y) else used.rows(rows)
+    return used, Catalogue(Predictors(problem, rows, Response(used)))
 
 
-def _finish(arena: Arena, best: Candidate, ranges: Floats) -> IndexModel:
-    problem, response, moments = arena.problem, arena.response, arena.moments
-    outcomes = (float(response.values[0]), float(response.values[1])) if response.two_valued else None
-    answer = settle(arena, best)
-    if not answer.beta.any():
-        zeros = np.zeros(len(problem.groups))
-        return IndexModel(zeros, zeros, "none", 0.0, marginal_link(response), (0.0, 0.0), np.zeros((2, 0)), outcomes)
-
-    beta = _spread_evenly(arena, answer.groups, unit_index(arena, answer.groups, answer.beta))
-    weights = arena.weights_of(answer.groups, beta)
-    index = moments.combine(weights)
-    forms = FormSearch(arena, index, round(answer.freedom))
-    curves = forms.best(response.scales, rung_of(best.curves))[0]
-    shape, sign = orientation(forms, curves, weights)
-    coef = unit_length(sign * weights / moments.sds)
-    chosen = np.flatnonzero(coef)
-    largest = np.abs(weights).argmax()
-    offset, unit = moments.means[chosen] @ coef[chosen], coef[largest] * moments.sds[largest] / weights[largest]
-    strength = strength_of(forms, curves, index, answer.freedom)
-    column_range = ranges[:, chosen]
-    rounding = 1e-12 * np.abs(column_range).max(axis=0) @ np.abs(coef[chosen])
-    ends = np.sort(offset + unit * np.array([index.min(), index.max()]))
-    return IndexModel(
-        coef,
-        sign * strength * weights + 0.0,
-        shape,
-        strength,
-        fitted_link(forms, curves, answer.freedom, answer.slope, offset, unit),
-        (float(ends[0] - rounding), float(ends[1] + rounding)),
-        column_range,
-        outcomes,
-        exact_ties(moments, chosen),
-        {
-            "scale": curves.scale.name,
-            "noise": f"t{curves.form.tail}" if curves.form.tail else "normal",
-            "centre_knots": len(curves.centre),
-            "spread_knots": len(curves.log_spread),
-            "shrunk": answer.shrunk,
-        },
-    )
+def fit_index(problem: Problem, options: ModelOptions = DEFAULTS) -> IndexModel:
+    """Rows of weight 0 are left out."""
+    used, catalogue = prepare(problem)
+    layout = Layout.of(used.units, used.times)
+    kept = np.bincount(problem.groups, problem.keep) > 0
+    most = None if options.max_columns is None else max(options.max_columns - int(kept.sum()), 0)
+    unshrunk = with_adjusters(catalogue, layout, used.units, kept, most)
+    most = None if most is None else most - int((unshrunk & ~kept).sum())
+    search = Search(catalogue, layout, np.ones(len(kept), dtype=bool), unshrunk, most)
+    family, state = _fit(search, used, options)
+    return describe(catalogue, family, state, kept, unshrunk, None)
 
 
-def _spread_evenly(arena: Arena, groups: Ints, beta: Floats) -> Floats:
-    """The shortest β with the same index, so that no redundant column of a group is singled out by its position."""
-    if not arena.grouped and len(arena.forced) < 2:
-        return beta
-    values, vectors = np.linalg.eigh(arena.moments.gram_block(arena.columns_of(groups)))
-    redundant = vectors[:, values < 1e-11]
-    return beta - redundant @ (redundant.T @ beta)
+def _fit(search: Search, used: Problem, options: ModelOptions) -> tuple[Transformed | Rates, State]:
+    predictors = search.predictors
+    if used.exposure is not None:
+        rates = Rates(used.y, used.exposure, predictors.weights)
+        state = search.climb(rates, search.empty(rates), "lines")
+        return rates, state if options.terms == "lines" else search.climb(rates, state, options.terms)
 
-
-def _ranges(x: Floats) -> Floats:
-    return np.array([x.min(axis=0), x.max(axis=0)])
+    family = Transformed(predictors)
+    empty = search.empty(family)
+    state = lines = search.climb(family, empty, "lines")
+    turning_gain = family.turning_gain
+    if options.terms != "lines":
+        state = search.climb(family, lines, options.terms, rounds=1)
+        if state.selection.parts != lines.selection.parts:
+            if family.curves.complexity.centre > LINE.centre:
+                family.straighten()
+                state = search.linked(family, state.selection, state.working.index, state.working, search=False)
+            state = search.climb(family, state, options.terms)
+    if options.link == "auto" and state.working.correlation is None:
+        for other, turning in turning_fits(search, lines, turning_gain, empty.evidence):
+            if beats(other, turning, state, empty.evidence) if family.rising else turning.evidence > state.evidence:
+                family, state = other, turning
+    return family, state

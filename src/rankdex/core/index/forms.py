@@ -1,44 +1,74 @@
-"""Choose the scale, the noise and the knots of both curves for a given index."""
+"""Choose the scale, the noise and the knots of the link for a given index."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 from scipy.special import ndtr, ndtri
 
-from rankdex.core.index.candidate import Arena, Curves
-from rankdex.core.index.likelihood import Columns, Form, maximise
+from rankdex.core.index.likelihood import maximise
 from rankdex.core.index.noise import TAILS
+from rankdex.core.index.predictors import Predictors
 from rankdex.core.index.response import Scale
-from rankdex.core.index.spline import spline_at
-from rankdex.core.index.stepwise import selection_cost
+from rankdex.core.index.spline import basis_at, spline_at
 from rankdex.core.problem import Floats
 
-SAMPLE = 4000  # observations that are enough to choose a form
 CENTRE_KNOTS = (1, 2, 3, 5, 7, 9, 13, 17, 25)
 SPREAD_KNOTS = (1, 2, 3, 5, 9)
-LADDERS = (TAILS, CENTRE_KNOTS, SPREAD_KNOTS)
+CHOICES = (TAILS, CENTRE_KNOTS, SPREAD_KNOTS)
 GRID = np.linspace(-1, 1, 49)  # every count of knots above takes evenly spaced points of this
 INNER = slice(8, -8)  # the spread bends only here, since it could collapse on the few rows at either end
+LINK_PARAMETER = 2.5  # the log-likelihood that a knot, or a heavy tail, must earn
 ROWS_A_PARAMETER = 4
 
 
-class Rung(NamedTuple):
-    """A place on each of the `LADDERS`."""
+class Complexity(NamedTuple):
+    """A place in each of the `CHOICES`."""
 
     tail: int
     centre: int
     spread: int
 
 
-LINE = Rung(0, 1, 0)
-CURVE = Rung(0, 4, 0)
-FAN = Rung(0, 1, 1)
+LINE = Complexity(0, 1, 0)
+BENT = Complexity(0, 4, 0)
+FAN = Complexity(0, 1, 1)
 
 
-def rung_of(curves: Curves) -> Rung:
-    centre, spread = CENTRE_KNOTS.index(len(curves.centre)), SPREAD_KNOTS.index(len(curves.log_spread))
-    return Rung(TAILS.index(curves.form.tail), centre, spread)
+@dataclass(frozen=True)
+class Curves:
+    """The response given the index: a scale, a noise, and the centre and the log spread at their knots."""
+
+    scale: Scale
+    complexity: Complexity
+    centre_knots: Floats
+    centre: Floats
+    spread_knots: Floats
+    log_spread: Floats
+    ends: tuple[float, float] = (-np.inf, np.inf)  # the spread is constant outside these values of the index
+
+    @property
+    def tail(self) -> int:
+        return TAILS[self.complexity.tail]
+
+    @property
+    def parameters(self) -> int:
+        """Besides the index's weights and its scale, and the level of the spread."""
+        return len(self.centre) + len(self.log_spread) + (self.tail > 0) - 2 + self.scale.parameters
+
+    def centre_at(self, index: Floats) -> Floats:
+        """Two rows: the centre and its slope."""
+        return spline_at(self.centre_knots, self.centre, index)
+
+    def log_spread_at(self, index: Floats) -> Floats:
+        return spline_at(self.spread_knots, self.log_spread, index.clip(*self.ends))
+
+    def moved(self, mean: float, sd: float) -> "Curves":
+        """The same link, for (index − mean) / sd."""
+        centre, spread, ends = ((np.asarray(k) - mean) / sd for k in (self.centre_knots, self.spread_knots, self.ends))
+        return Curves(self.scale, self.complexity, centre, self.centre, spread, self.log_spread, (ends[0], ends[1]))
 
 
 def _knot_places(ordered: Floats, cumulative: Floats) -> Floats:
@@ -54,120 +84,131 @@ def _thinned(places: Floats, size: int) -> Floats:
     return places[:: (len(places) - 1) // (size - 1)].copy() if size > 1 else places[[len(places) // 2]]
 
 
-def _as_column(index: Floats) -> Columns:
-    cells = index.view()
-    cells.flags.writeable = False
-    return Columns(cells, 1, np.zeros(1, dtype=np.int64), np.zeros(1), np.ones(1))
-
-
 class FormSearch:
-    """Climbs from form to form on each scale, with the index held still."""
+    """Climbs from form to form on each scale, with the index held still. It has mean 0 and sd 1."""
 
-    def __init__(self, arena: Arena, index: Floats, columns: int, strictness: float = 1.0) -> None:
-        """`columns` counts the index's weights, and `strictness` multiplies the cost of a form."""
-        self.arena, self.columns, self.strictness = arena, columns, strictness
-        self.chosen, self.weights = arena.response.sample(index, SAMPLE)
-        self.count = min(arena.count, SAMPLE)
+    def __init__(
+        self, predictors: Predictors, index: Floats, freedom: float, size: int, rising: bool, share: float = 1.0
+    ) -> None:
+        """`freedom` counts the index's weights, and `size` the most observations to use.
+
+        `share` is what a row is worth as evidence. Below 1 the rows are dependent, so this likelihood would mistake
+        their drift for the index's effect: the centre then keeps the overall slope with which it starts.
+        """
+        self.predictors, self.freedom, self.rising, self.share = predictors, freedom, rising, share
+        self.count = min(predictors.count, size)
+        self.chosen = predictors.sample(size) if predictors.count > size else slice(None)
+        self.weights = np.ones(size) if predictors.count > size else predictors.weights
         self.index = index[self.chosen]
         order = np.argsort(self.index)
-        self.places = _knot_places(self.index[order], np.cumsum(self.weights[order]))
+        ordered = self.index[order]
+        self.places = _knot_places(ordered, np.cumsum(self.weights[order]))
         # With more knots than this, a curve could fit an index of few values whatever its weights.
-        self._most_knots = max(2, int(np.count_nonzero(np.diff(self.index[order]) > 1e-9)) + 2 - max(columns, 1))
+        self._most_knots = max(2, np.count_nonzero(ordered[1:] - ordered[:-1] > 1e-9) + 2 - max(round(freedom), 1))
+        self._ends = float(self.places[0]), float(self.places[-1])
+        self._bases: dict[tuple[int, int], tuple[Floats, Floats, Floats]] = {}
+        self._rows = {scale.name: scale.rows for scale in predictors.response.scales}
+        if predictors.count > size:
+            for name, rows in self._rows.items():
+                self._rows[name] = rows._replace(
+                    low=rows.low[self.chosen], high=rows.high[self.chosen], weights=self.weights
+                )
         self.tried: list[tuple[float, Curves]] = []
-        self._view = _as_column(self.index)
-        self._by_row = np.empty((2, len(self.index)))
+        self.best_turning = -np.inf  # the best score of a centre that was made to rise, before it was
 
-    def best(self, scales: Sequence[Scale], start: Rung) -> tuple[Curves, Rung, list[Scale]]:
-        """The best curves, their rung, and the scales that came near enough to try again with a better index."""
+    def best(self, scales: Sequence[Scale], start: Curves) -> tuple[Curves, list[Scale]]:
+        """The best curves, and the scales that came near enough to try again with a better index."""
         results = [self._climb(scale, start) for scale in scales]
-        score, curves, rung = max(results, key=lambda result: result[0])
-        if self.count < self.arena.count:
+        score, curves = max(results, key=lambda result: result[0])
+        if self.count < self.predictors.count:
             # A slight misfit that the sample cannot see would let idle columns in on the whole table.
-            wanted = int(np.searchsorted(CENTRE_KNOTS[:-1], self.arena.count**0.18))
-            finer = rung._replace(centre=wanted)
-            if wanted > rung.centre > (curves.scale.name != "scores") and self._allowed(curves.scale, finer):
+            wanted = int(np.searchsorted(CENTRE_KNOTS[:-1], (self.predictors.count * self.share) ** 0.18))
+            finer = curves.complexity._replace(centre=wanted)
+            if wanted > curves.complexity.centre > (curves.scale.name != "scores") and self._allowed(
+                curves.scale, finer
+            ):
                 curves = self.fit(curves.scale, finer, curves)[1]
-        return curves, rung, [other.scale for near, other, _ in results if near > score - 10 - 0.05 * self.count]
+        return curves, [other.scale for near, other in results if near > score - 10 - 0.05 * self.count]
 
     def fit(
-        self, scale: Scale, rung: Rung, start: Curves | None = None, to_beat: float = -np.inf
+        self, scale: Scale, complexity: Complexity, start: Curves, to_beat: float = -np.inf
     ) -> tuple[float, Curves]:
-        form = self._form(rung)
-        first_spread = 1 + len(form.centre_knots)
-        theta = np.zeros(first_spread + len(form.spread_knots))
-        theta[0] = 1.0
-        if start is not None:
-            theta[1:first_spread] = spline_at(start.form.centre_knots, start.centre, form.centre_knots)
-            theta[first_spread:] = np.interp(form.spread_knots, start.form.spread_knots, start.log_spread)
-        elif scale.rows.fixed_spread:
-            theta[-1] = -0.7
-        curves = Curves(scale, form, theta[1:first_spread], theta[first_spread:])
-        rows = scale.rows
-        if self.count < self.arena.count:
-            rows = rows._replace(low=rows.low[self.chosen], high=rows.high[self.chosen], weights=self.weights)
-        crowding = selection_cost(0, 0, self.columns + curves.parameters, 0, float(self.count))
-        cost = self.strictness * self.arena.link_cost(curves, self.count / self.arena.count) + crowding
-        offset = scale.log_jacobian * self.count - cost
-        score = offset + maximise(
-            self._view, rows, form, theta, self._by_row, 0.1 + 1e-4 * self.count, to_beat - offset
+        """The curves of this form with the most likelihood, and that less their cost."""
+        centre_knots, spread_knots, basis = self._basis(complexity)
+        centre, log_spread = (
+            start.centre_at(centre_knots)[0],
+            np.interp(spread_knots, start.spread_knots, start.log_spread),
         )
+        theta, size, rows = np.concatenate([centre, log_spread]), len(centre), self._rows[scale.name]
+        curves = Curves(scale, complexity, centre_knots, theta[:size], spread_knots, theta[size:], self._ends)
+        held = basis[:size] @ (self.weights * self.index) / self.count if self.share < 1 else np.zeros(size)
+        offset = self.offset(curves)
+        score = offset + maximise(basis, rows, curves.tail, theta, held, 0.1 + 1e-4 * self.count, to_beat - offset)
+        if self.rising and size > 2 and (np.diff(curves.centre) * (curves.centre[-1] - curves.centre[0]) < 0).any():
+            self.best_turning = max(self.best_turning, score)
+            mass = np.abs(basis[:size]) @ self.weights + 1e-9
+            trend = (mass * (centre_knots - mass @ centre_knots / mass.sum())) @ curves.centre
+            theta[:size] = isotonic_regression(curves.centre, weights=mass, increasing=trend >= 0).x
+            score = offset + maximise(basis, rows, curves.tail, theta, held, np.inf, -np.inf)
         self.tried.append((score, curves))
         return score, curves
 
-    def gain_on_scores(self, rung: Rung, index: Floats) -> float:
-        """What the index adds to the normal likelihood of all the rows' scores, whatever scale and noise fit best."""
-        scale, form = self.arena.response.normal, self._form(Rung(0, max(rung.centre, 2), rung.spread))
-        theta = np.zeros(1 + len(form.centre_knots) + len(form.spread_knots))
-        theta[0] = 1.0
-        value = maximise(
-            _as_column(index),
-            scale.rows,
-            form,
-            theta,
-            np.empty((2, len(index))),
-            0.1 + 1e-4 * self.arena.count,
-            -np.inf,
-        )
-        return value - self.arena.without_index(scale, 0)
+    def offset(self, curves: Curves) -> float:
+        """What a score adds to the log-likelihood on the curves' own scale."""
+        part = self.count / self.predictors.count
+        parameters = self.freedom * part + curves.parameters
+        crowding = parameters * (parameters + 1) / max(self.count - parameters - 1, 0.5)  # AICc's correction
+        return curves.scale.log_jacobian * self.count - self.cost(curves, part) - crowding
 
-    def _form(self, rung: Rung) -> Form:
-        centre = _thinned(self.places, CENTRE_KNOTS[rung.centre])
-        spread = _thinned(self.places[INNER], SPREAD_KNOTS[rung.spread])
-        return Form(centre, spread, TAILS[rung.tail], float(self.places[0]), float(self.places[-1]))
+    def cost(self, curves: Curves, part: float = 1.0) -> float:
+        """What the curves must earn on a sample that is this part of the observations."""
+        estimated = curves.scale.parameters
+        each = LINK_PARAMETER * (curves.parameters - 1 - estimated) / self.share
+        return max(1.0, part * self.predictors.copies) * (each + estimated)
 
-    def _allowed(self, scale: Scale, rung: Rung) -> bool:
-        if min(rung) < 0 or any(place >= len(ladder) for place, ladder in zip(rung, LADDERS, strict=True)):
+    def _basis(self, complexity: Complexity) -> tuple[Floats, Floats, Floats]:
+        if (key := complexity[1:]) not in self._bases:
+            centre = _thinned(self.places, CENTRE_KNOTS[complexity.centre])
+            spread = _thinned(self.places[INNER], SPREAD_KNOTS[complexity.spread])
+            basis = np.concatenate([basis_at(centre, self.index), basis_at(spread, self.index.clip(*self._ends))])
+            self._bases[key] = centre, spread, basis
+        return self._bases[key]
+
+    def _allowed(self, scale: Scale, complexity: Complexity) -> bool:
+        if min(complexity) < 0 or any(place >= len(each) for place, each in zip(complexity, CHOICES, strict=True)):
             return False
-        centre, spread = CENTRE_KNOTS[rung.centre], SPREAD_KNOTS[rung.spread]
-        if not 1 < max(centre, spread) <= self._most_knots or (spread > 1 and scale.rows.fixed_spread):
+        centre, spread = CENTRE_KNOTS[complexity.centre], SPREAD_KNOTS[complexity.spread]
+        if not (centre if self.rising else max(centre, spread)) > 1 or max(centre, spread) > self._most_knots:
             return False
-        parameters = self.columns + centre + spread - 2
+        if spread > 1 and scale.rows.fixed_spread:
+            return False
+        parameters = self.freedom + centre + spread - 2
         # Heavy tails and a varying spread can both reward fitting a few rows exactly.
-        needed = ROWS_A_PARAMETER * parameters * (1 + max(rung.tail / 2, spread > 1))
-        return rung == LINE or self.arena.count / self.arena.copies >= min(needed, 2 * parameters + 60 + 30 * rung.tail)
+        needed = ROWS_A_PARAMETER * parameters * (1 + max(complexity.tail / 2, spread > 1))
+        rows = self.predictors.count / self.predictors.copies
+        return complexity == LINE or rows >= min(needed, 2 * parameters + 60 + 30 * complexity.tail)
 
-    def _climb(self, scale: Scale, start: Rung) -> tuple[float, Curves, Rung]:
+    def _climb(self, scale: Scale, start: Curves) -> tuple[float, Curves]:
         # Where the rows cannot bear the start, give up its tail and spread, and then knots of its centre.
-        simpler = [start, *(Rung(0, centre, 0) for centre in range(start.centre, 0, -1))]
-        rung = next((rung for rung in simpler if self._allowed(scale, rung)), LINE)
-        score, curves = self.fit(scale, rung)
-        tried = {rung}
-        moved = True
+        simpler = [start.complexity, *(Complexity(0, centre, 0) for centre in range(start.complexity.centre, 0, -1))]
+        first = next((each for each in simpler if self._allowed(scale, each)), LINE)
+        score, curves = self.fit(scale, first, start)
+        tried, moved = {first}, True
         while moved:
             moved = False
             for axis, way, patience in ((0, 1, 1), (1, 1, 2), (2, 1, 2), (0, -1, 1), (1, -1, 1), (2, -1, 1)):
-                trial, misses = rung, 0
+                trial, misses = curves.complexity, 0
                 while misses < patience:
-                    trial = Rung(*(place + way * (i == axis) for i, place in enumerate(trial)))
+                    trial = Complexity(*(place + way * (i == axis) for i, place in enumerate(trial)))
                     misses += 1
                     if trial in tried or not self._allowed(scale, trial):
                         continue
                     tried.add(trial)
                     # The first heavy tail pays for all that follow, so it need only match the normal's likelihood.
-                    slack = 2.0 if axis == 0 and rung.tail == 0 else 0.0
+                    slack = 2.0 if axis == 0 and curves.tail == 0 else 0.0
                     trial_score, trial_curves = self.fit(scale, trial, curves, score - slack)
                     if trial_score > score:
-                        score, curves, rung, misses, moved = trial_score, trial_curves, trial, 0, True
+                        score, curves, misses, moved = trial_score, trial_curves, 0, True
                     elif trial_score > score - slack / 2:
                         misses = 0
-        return score, curves, rung
+        return score, curves

@@ -1,8 +1,9 @@
-"""The one likelihood that compares all candidates, and its maximiser.
+"""The likelihood of a link, and its maximiser.
 
-    working response = centre(u) + exp(log_spread(u)) · noise,    u = Σ β_j · standardised column j
+    working response = centre(u) + exp(log_spread(u)) · noise
 
-Both functions of u are splines. The parameters lie in one vector: β, the centre's values, the log spread's values.
+Both functions of the index u are splines. The parameters lie in one vector: the centre's values at its knots, and
+then the log spread's.
 """
 
 import math
@@ -12,23 +13,11 @@ import numpy as np
 
 from rankdex.core.compiled import kernel
 from rankdex.core.index.noise import interval_terms, log_peak, shape_at
-from rankdex.core.index.spline import spline_basis
-from rankdex.core.problem import Floats, Ints
+from rankdex.core.problem import Floats
 
-CHUNK = 256  # rows at a time, so that their derivatives stay in the cache
-STIFF = 1e3  # how much harder it is to change the index's sd than its direction
 SPREAD_CHANGE = 2.0  # the prior sd of the change in log spread from the first knot to the last, as a random walk
 MOST_STEPS = 60
-
-
-class Columns(NamedTuple):
-    """Some columns of a matrix, read in place: cell (i, j) is (cells[i·stride + offsets[j]] − means[j]) · scales[j]."""
-
-    cells: Floats
-    stride: int
-    offsets: Ints
-    means: Floats
-    scales: Floats
+HELD = 1e6  # times the usual information, which keeps a combination of the parameters where it is
 
 
 class Rows(NamedTuple):
@@ -42,139 +31,78 @@ class Rows(NamedTuple):
     fixed_spread: bool  # a two-valued response cannot tell the spread from the slope
 
 
-class Form(NamedTuple):
-    centre_knots: Floats
-    spread_knots: Floats
-    tail: int
-    lowest: float = -np.inf  # the spread is constant outside these values of u
-    highest: float = np.inf
+@kernel
+def row_terms(rows: Rows, tail: int, centre: Floats, log_spread: Floats, terms: Floats) -> float:
+    """The log-likelihood. Fills in five rows of `terms`: its derivatives by each row's centre and log spread, and
+    the information about the centre, about both, and about the log spread."""
+    low, high, weights = rows.low, rows.high, rows.weights
+    count = total = 0.0
+    for i in range(len(low)):
+        count += weights[i]
+    peak, last, inverse, imagined = log_peak(tail), np.inf, 0.0, 0.0
+    exact_centre, exact_spread = (1.0, 2.0) if tail == 0 else ((tail + 1) / (tail + 3), 2 * tail / (tail + 3))
+    for i in range(len(low)):
+        if log_spread[i] != last:
+            last, inverse = log_spread[i], math.exp(-log_spread[i])
+            imagined = (rows.least_spread * inverse) ** 2 / count
+        below = (low[i] - centre[i]) * inverse
+        if low[i] == high[i]:
+            value, by_centre = shape_at(below, tail)
+            value += peak - last
+            by_spread, on_centre, mixed, on_spread = by_centre * below - 1, exact_centre, 0.0, exact_spread
+        else:
+            above = (high[i] - centre[i]) * inverse
+            value, by_centre, by_spread, on_centre, mixed, on_spread = interval_terms(below, above, tail, peak)
+        weight = weights[i]
+        total += weight * (value - 0.5 * imagined)
+        terms[0, i], terms[1, i] = weight * by_centre * inverse, weight * (by_spread + imagined)
+        terms[2, i], terms[3, i] = weight * max(on_centre, 1e-12) * inverse * inverse, weight * mixed * inverse
+        terms[4, i] = weight * (on_spread + imagined)
+    return total
 
 
 @kernel(fastmath={"reassoc", "contract"})
 def evaluate(
-    columns: Columns,
-    rows: Rows,
-    form: Form,
-    theta: Floats,
-    stiff: float,
-    gradient: Floats,
-    information: Floats,
-    by_row: Floats,
+    basis: Floats, first_spread: int, rows: Rows, tail: int, theta: Floats, gradient: Floats, information: Floats
 ) -> float:
-    """The log-likelihood. Fills in its gradient, the information and, in by_row, each row's u and derivative by u.
+    """The log-likelihood with its priors. Fills in its gradient, and the lower triangle of the information.
 
-    The curves could undo any change in the sd of u, so `stiff` adds information that holds it.
+    Row j of `basis` is the derivative of the centre, or from `first_spread` on of the log spread, by theta[j].
     """
-    cells, stride, offsets, means, scales = columns
-    low, high, weights, least_spread, centre_precision, fixed_spread = rows
-    centre_knots, spread_knots, tail, lowest, highest = form
-    size, width = len(theta), len(offsets)
-    first_spread = width + len(centre_knots)
-    sloped = len(spread_knots) > 1
-    chunk = min(CHUNK, len(low))
-    # Each row's 2 × 2 information about (centre, log spread) is split into two columns of `roots`.
-    basis, roots = np.zeros((size, chunk)), np.zeros((size, 2 * chunk if sloped else chunk))
-    centre, centre_slope, log_spread, spread_slope = np.empty(chunk), np.empty(chunk), np.empty(chunk), np.empty(chunk)
-    terms = np.zeros((3, 3, chunk))  # for β, centre and spread: the derivative and the two roots
-    scratch, gauge = np.zeros(chunk), np.zeros(width)  # the gauge is half the gradient of the variance of u
-    count = total = rest = 0.0
-    for i in range(len(low)):
-        count += weights[i]
+    size, length = basis.shape
+    curves, terms, weighted = np.zeros((2, length)), np.empty((5, length)), np.empty((2, length))
     for j in range(size):
-        gradient[j] = 0.0
-        for other in range(size):
-            information[j, other] = 0.0
-    peak, inverse = log_peak(tail), math.exp(-theta[first_spread])
-    exact_centre, exact_spread = (1.0, 2.0) if tail == 0 else ((tail + 1) / (tail + 3), 2 * tail / (tail + 3))
-
-    for start in range(0, len(low), chunk):
-        length = min(chunk, len(low) - start)
-        u = by_row[0, start : start + length]
+        curve = curves[int(j >= first_spread)]
         for i in range(length):
-            u[i] = 0.0
-        for j in range(width):
-            first, mean, scale, beta = start * stride + offsets[j], means[j], scales[j], theta[j]
+            curve[i] += theta[j] * basis[j, i]
+    total = row_terms(rows, tail, curves[0], curves[1], terms)
+    for j in range(size):
+        kind, derivative = int(j >= first_spread), 0.0
+        for i in range(length):
+            derivative += basis[j, i] * terms[kind, i]
+            weighted[0, i], weighted[1, i] = basis[j, i] * terms[2 + kind, i], basis[j, i] * terms[4, i]
+        gradient[j] = derivative
+        for other in range(j + 1):
+            against, product = weighted[int(other >= first_spread)], 0.0
             for i in range(length):
-                basis[j, i] = (cells[first + i * stride] - mean) * scale
-                u[i] += beta * basis[j, i]
-        spline_basis(centre_knots, theta[width:first_spread], u, basis[width:first_spread], centre, centre_slope)
-        for i in range(length):
-            scratch[i] = min(max(u[i], lowest), highest)
-        spline_basis(
-            spread_knots, theta[first_spread:], scratch[:length], basis[first_spread:], log_spread, spread_slope
-        )
+                product += against[i] * basis[other, i]
+            information[j, other] = product
 
-        for i in range(length):
-            weight = weights[start + i]
-            if sloped:
-                inverse = math.exp(-log_spread[i])
-                spread_slope[i] *= scratch[i] == u[i]
-            below = (low[start + i] - centre[i]) * inverse
-            if low[start + i] == high[start + i]:
-                value, by_centre = shape_at(below, tail)
-                value += peak - log_spread[i]
-                by_spread, on_centre, mixed, on_spread = by_centre * below - 1, exact_centre, 0.0, exact_spread
-            else:
-                above = (high[start + i] - centre[i]) * inverse
-                value, by_centre, by_spread, on_centre, mixed, on_spread = interval_terms(below, above, tail, peak)
-            imagined = (least_spread * inverse) ** 2 / count
-            total += weight * (value - 0.5 * imagined)
-            by_centre, by_spread = weight * by_centre * inverse, weight * (by_spread + imagined)
-            root = math.sqrt(weight * max(on_centre, 1e-12))
-            shared = weight * mixed / root
-            own = max(weight * (on_spread + imagined) - shared * shared, 0.0)
-            root *= inverse
-            by_row[1, start + i] = by_centre * centre_slope[i] + by_spread * spread_slope[i]
-            terms[0, 0, i], terms[1, 0, i], terms[2, 0, i] = by_row[1, start + i], by_centre, by_spread
-            terms[0, 1, i], terms[1, 1, i] = root * centre_slope[i] + shared * spread_slope[i], root
-            terms[2, 1, i] = shared
-            if sloped:
-                terms[2, 2, i] = math.sqrt(own)
-                terms[0, 2, i] = terms[2, 2, i] * spread_slope[i]
-            else:
-                rest += own
-            scratch[i] = weight * u[i] / count
-
-        for i in range(length, chunk):
-            for j in range(size):
-                basis[j, i] = 0.0
-        for j in range(size):
-            kind = (j >= width) + (j >= first_spread)
-            derivative = along = 0.0
-            for i in range(chunk):
-                derivative += basis[j, i] * terms[kind, 0, i]
-                along += basis[j, i] * scratch[i]
-                roots[j, i] = basis[j, i] * terms[kind, 1, i]
-            for i in range(chunk if sloped else 0):
-                roots[j, chunk + i] = basis[j, i] * terms[kind, 2, i]
-            gradient[j] += derivative
-            if kind == 0:
-                gauge[j] += along
-        products = np.dot(roots, roots.T)
-        for j in range(size):
-            for other in range(size):
-                information[j, other] += products[j, other]
-
-    information[first_spread, first_spread] += rest + (1e12 * count if fixed_spread else 0.0)
-    stiffness = stiff
-    for j in range(width):
-        stiffness = max(stiffness, stiff * information[j, j])
-    for j in range(width):
-        for other in range(width):
-            information[j, other] += stiffness * gauge[j] * gauge[other]
-    for j in range(width, first_spread):
-        stretch = 1 + centre_precision * theta[j] ** 2 / 4
+    if rows.fixed_spread:
+        information[first_spread, first_spread] *= 1e15
+    for j in range(first_spread):
+        stretch = 1 + rows.centre_precision * theta[j] ** 2 / 4
         total -= 2 * math.log(stretch)
-        gradient[j] -= centre_precision * theta[j] / stretch
-        information[j, j] += centre_precision / stretch
+        gradient[j] -= rows.centre_precision * theta[j] / stretch
+        information[j, j] += rows.centre_precision / stretch
     for j in range(first_spread + 1, size):
         precision = (size - first_spread - 1) / SPREAD_CHANGE**2
         change = theta[j] - theta[j - 1]
         total -= 0.5 * precision * change * change
-        for one, sign in ((j, 1.0), (j - 1, -1.0)):
-            gradient[one] -= sign * precision * change
-            information[one, j] += sign * precision
-            information[one, j - 1] -= sign * precision
+        gradient[j], gradient[j - 1] = gradient[j] - precision * change, gradient[j - 1] + precision * change
+        information[j, j] += precision
+        information[j - 1, j - 1] += precision
+        information[j, j - 1] -= precision
     return total
 
 
@@ -207,17 +135,19 @@ def newton_step(information: Floats, gradient: Floats, step: Floats) -> float:
 
 @kernel
 def maximise(
-    columns: Columns, rows: Rows, form: Form, theta: Floats, by_row: Floats, tolerance: float, needed: float
+    basis: Floats, rows: Rows, tail: int, theta: Floats, held: Floats, tolerance: float, needed: float
 ) -> float:
-    """Fisher scoring on theta, in place, until a step would gain under `tolerance` or `needed` is out of reach."""
-    size = len(theta)
-    first_spread = size - len(form.spread_knots)
+    """Fisher scoring on theta, in place, until a step would gain under `tolerance` or `needed` is out of reach.
+
+    `held` has an entry for each of the centre's values. Their sum with those weights does not change.
+    """
+    size, first_spread = len(theta), len(held)
     gradient, step, trial, information = np.empty(size), np.zeros(size), np.empty(size), np.empty((size, size))
     best, length, promised = -np.inf, 1.0, 0.0
     for _ in range(MOST_STEPS):
         for j in range(size):
             trial[j] = theta[j] + length * step[j]
-        value = evaluate(columns, rows, form, trial, STIFF, gradient, information, by_row)
+        value = evaluate(basis, first_spread, rows, tail, trial, gradient, information)
         if not value > best:
             length *= 0.3
             if length < 1e-3:
@@ -230,9 +160,13 @@ def maximise(
         length = 1.0 if length > 0.8 and promised > 20 else length
         for j in range(size):
             theta[j] = trial[j]
+        stiffness = HELD * information[0, 0]
+        for j in range(first_spread):
+            for other in range(j + 1):
+                information[j, other] += stiffness * held[j] * held[other]
         gain = newton_step(information, gradient, step)
         if min(gain, 4 * gained) < tolerance or (gain < 2 and best + 3 * gain < needed):
-            return best
+            break
         # Scoring overshoots a spread that must grow. For one spread and normal noise, this step is the exact one.
         largest = 1e-6
         for j in range(first_spread, size):
@@ -244,4 +178,4 @@ def maximise(
         promised = 0.0
         for j in range(size):
             promised += step[j] * gradient[j]
-    return evaluate(columns, rows, form, theta, STIFF, gradient, information, by_row)
+    return best

@@ -5,12 +5,10 @@ import math
 import numpy as np
 from scipy.special import ndtr, stdtr
 
-from rankdex.core.index.candidate import Curves
-from rankdex.core.index.forms import GRID, FormSearch
-from rankdex.core.index.model import Link
+from rankdex.core.index.distributions import Link
+from rankdex.core.index.forms import GRID, Curves, FormSearch
 from rankdex.core.index.noise import TAILS
 from rankdex.core.index.response import FAR, Response, Scale
-from rankdex.core.index.spline import spline_at
 from rankdex.core.problem import Floats
 
 NOISE = 0.5 * np.sinh(np.linspace(-7, 7, 99))
@@ -24,22 +22,34 @@ OVERSHOOT = 0.5  # nor do others leave the range of the response by more than th
 
 def marginal_link(response: Response) -> Link:
     """For an empty selection: the response's own distribution."""
-    one = np.ones(1)
-    return Link(0 * one, 0 * one, one + 1 / response.count, LEVELS[0], NOISE, *response.inverse(response.normal))
+    zero, (working, units) = np.zeros(1), response.inverse(response.normal)
+    spread = np.full(1, 1 + 1 / response.count)
+    return Link(
+        index=zero, centre=zero, spread=spread, noise_level=LEVELS[0], noise=NOISE, working=working, response=units
+    )
 
 
-def fitted_link(forms: FormSearch, curves: Curves, freedom: float, slope: float, offset: float, unit: float) -> Link:
+def fitted_link(forms: FormSearch, curves: Curves, ends: Floats, slope: float, offset: float, unit: float) -> Link:
     """The tables for the index offset + unit·u, where u is the one that `curves` were fitted to.
 
-    `freedom` counts the index's weights, and `slope` is the share of the centre's variation that new rows will show.
+    `ends` are the least and the greatest u, and `slope` is the share of the centre's variation that new rows will show.
     """
-    form, scale, response = curves.form, curves.scale, forms.arena.response
-    lowest, highest = min(forms.index.min(), forms.places[0]), max(forms.index.max(), forms.places[-1])
+    scale, response = curves.scale, forms.predictors.response
+    lowest, highest = min(ends[0], forms.places[0]), max(ends[1], forms.places[-1])
     reach = FAR if scale.name == "linear" and len(curves.centre) == 2 else REACH
     grid = np.concatenate([[lowest - reach, lowest], np.interp(FINE, GRID, forms.places), [highest, highest + reach]])
     centre = _averaged_centre(forms, scale, grid)
-    ends = spline_at(form.centre_knots, curves.centre, grid[[0, 1, -2, -1]])
-    centre[0], centre[-1] = centre[1] + ends[0] - ends[1], centre[-2] + ends[3] - ends[2]
+    outer = curves.centre_at(grid[[0, 1, -2, -1]])[0]
+    centre[0], centre[-1] = centre[1] + outer[0] - outer[1], centre[-2] + outer[3] - outer[2]
+    if forms.rising:  # a spline through rising values can still dip between them
+        way = 1.0 if centre[-2] >= centre[1] else -1.0
+        centre[1:-1] = (
+            way * (np.maximum.accumulate(way * centre[1:-1]) + np.minimum.accumulate(way * centre[-2:0:-1])[::-1]) / 2
+        )
+        centre[0], centre[-1] = (
+            way * min(way * centre[0], way * centre[1]),
+            way * max(way * centre[-1], way * centre[-2]),
+        )
     working, units = response.inverse(scale)
     if reach < FAR and response.censored is None:
         least, most = response.values[0], response.values[-1]
@@ -52,18 +62,21 @@ def fitted_link(forms: FormSearch, curves: Curves, freedom: float, slope: float,
                 centre[end] = centre[last] + math.copysign(room, rise)
     middle = forms.weights @ np.interp(forms.index, grid, centre) / forms.count
     centre = middle + slope * (centre - middle)
-    spread = np.exp(spline_at(form.spread_knots, curves.log_spread, grid.clip(form.lowest, form.highest)))
+    spread = np.exp(curves.log_spread_at(grid)[0])
 
-    levels = LEVELS[form.tail]
+    levels = LEVELS[curves.tail]
     if response.exact_mass.any():
         fitted, spreads = np.interp(forms.index, grid, centre), np.interp(forms.index, grid, spread)
         low, high = ((bound[forms.chosen] - fitted) / spreads for bound in (scale.rows.low, scale.rows.high))
         levels = _noise_levels(low, high, forms.weights, levels)
     # Residuals are smaller than the noise, and errors on new rows are larger, each by the parameters' share.
-    share = min((freedom + curves.parameters + 1 - scale.parameters / 2) / response.count, 0.6)
+    share = min((forms.freedom + curves.parameters + 1 - scale.parameters / 2) / response.count, 0.6)
     spread *= math.sqrt((1 + share) / (1 - share))
-    way = 1 if unit > 0 else -1
-    return Link((offset + unit * grid)[::way], centre[::way], spread[::way], levels, NOISE, working, units)
+    order = 1 if unit > 0 else -1
+    index, centre, spread = (offset + unit * grid)[::order], centre[::order], spread[::order]
+    return Link(
+        index=index, centre=centre, spread=spread, noise_level=levels, noise=NOISE, working=working, response=units
+    )
 
 
 def _averaged_centre(forms: FormSearch, scale: Scale, grid: Floats) -> Floats:
@@ -72,7 +85,7 @@ def _averaged_centre(forms: FormSearch, scale: Scale, grid: Floats) -> Floats:
     total, centre = 0.0, np.zeros(len(grid))
     for score, other in forms.tried:
         if (weight := math.exp((score - best) / TEMPER)) > 0.05:
-            values = spline_at(other.form.centre_knots, other.centre, grid)
+            values = other.centre_at(grid)[0]
             if other.scale is not scale:
                 known = other.scale.values
                 values += np.interp(values, known, scale.values) - values.clip(known[0], known[-1])

@@ -48,18 +48,18 @@ def interval_terms(low: float, high: float, tail: int, peak: float) -> tuple[flo
         low, high, sign = -high, -low, -1.0
     chance = chance_below(high, tail) - (chance_below(low, tail) if low > -1e30 else 0.0)
     if not chance > 1e-250:  # so far out that all the mass lies at the nearer bound
-        shape, pull = shape_at(high, tail)
-        return min(shape, -576.0), sign * pull, pull * high, 1.0, 0.0, 2.0 + pull * high
+        shape, slope = shape_at(high, tail)
+        return min(shape, -576.0), sign * slope, slope * high, 1.0, 0.0, 2.0 + slope * high
     by_centre = by_spread = centre = mixed = spread = 0.0
     for bound, side in ((low, -1.0), (high, 1.0)):
         if abs(bound) < 1e30:
-            shape, pull = shape_at(bound, tail)
+            shape, slope = shape_at(bound, tail)
             ratio = side * math.exp(peak + shape) / chance
             by_centre -= ratio
             by_spread -= ratio * bound
-            centre += ratio * pull
-            mixed += ratio * pull * bound
-            spread += ratio * pull * bound * bound
+            centre += ratio * slope
+            mixed += ratio * slope * bound
+            spread += ratio * slope * bound * bound
     centre += by_centre * by_centre
     mixed += by_centre * by_spread
     spread += by_spread * by_spread

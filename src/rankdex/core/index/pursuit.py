@@ -15,7 +15,7 @@ GROWTH = 3  # further columns in each step
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _smooth(index: Floats, target: Floats, weights: Floats, taper: Floats, pull: Floats) -> tuple[float, float]:
+def _smooth(index: Floats, target: Floats, weights: Floats, taper: Floats, score: Floats) -> tuple[float, float]:
     """Smooth the target over the index. Fills in weight·residual·slope; returns the mean squared residual and slope."""
     table = np.zeros((4, BINS + 1))
     mass, total, level, slope = table[0], table[1], table[2], table[3]
@@ -43,7 +43,7 @@ def _smooth(index: Floats, target: Floats, weights: Floats, taper: Floats, pull:
         share = place - cell
         residual = target[i] - level[cell] - share * (level[cell + 1] - level[cell])
         tilt = slope[cell] + share * (slope[cell + 1] - slope[cell])
-        pull[i] = weights[i] * residual * tilt
+        score[i] = weights[i] * residual * tilt
         residual_square += weights[i] * residual * residual
         slope_square += weights[i] * tilt * tilt
     return residual_square, slope_square
@@ -97,17 +97,17 @@ def pursue(
     most: int,
     steps: int,
     betas: Floats,
-    scores: Floats,
+    gains: Floats,
 ) -> None:
-    """Take sparse Gauss-Newton steps from each row of `betas`, leaving there the best β met, and its score.
+    """Take sparse Gauss-Newton steps from each row of `betas`, leaving there the best β met, and its gain.
 
     `columns` is (width, rows), `weights` add up to 1 and `target` has mean 0 and sd 1.
     """
     width, rows = columns.shape
-    index, pull, cross = np.empty(rows), np.empty(rows), np.empty(width)
+    index, score, cross = np.empty(rows), np.empty(rows), np.empty(width)
     for start in range(len(betas)):
         beta = betas[start].copy()
-        scores[start], idle = -np.inf, 0
+        gains[start], idle = -np.inf, 0
         for step in range(steps + 1):
             size = 0
             for i in range(rows):
@@ -121,11 +121,11 @@ def pursue(
                         index[i] += beta[j] * columns[j, i]
                     for other in range(width):
                         cross[other] += beta[j] * gram[j, other]
-            residual_square, slope_square = _smooth(index, target, weights, taper, pull)
-            score = -0.5 * count * math.log(residual_square + 1e-12) - column_cost * size
-            idle = 0 if score > scores[start] + 0.5 else idle + 1
-            if score > scores[start] + 1e-6:
-                scores[start] = score
+            residual_square, slope_square = _smooth(index, target, weights, taper, score)
+            gain = -0.5 * count * math.log(residual_square + 1e-12) - column_cost * size
+            idle = 0 if gain > gains[start] + 0.5 else idle + 1
+            if gain > gains[start] + 1e-6:
+                gains[start] = gain
                 for j in range(width):
                     betas[start, j] = beta[j]
             if step == steps or idle > 2 or not slope_square > 1e-12:
@@ -133,6 +133,6 @@ def pursue(
             for j in range(width):
                 total = 0.0
                 for i in range(rows):
-                    total += columns[j, i] * pull[i]
+                    total += columns[j, i] * score[i]
                 cross[j] += total / slope_square
             forward(gram, cross, min(most, size + GROWTH), ENTRY * residual_square / (count * slope_square), beta)

@@ -34,7 +34,8 @@ class Scale:
 
 class Response:
     def __init__(self, problem: Problem) -> None:
-        y, censored = problem.y, problem.censored
+        """Only the problem's response is read, and no weight may be 0."""
+        y, censored, self.bounds = problem.y, problem.censored, problem.bounds
         self.count = problem.count
         self.weights = np.ones(len(y)) if problem.weights is None else problem.weights.copy()
         self.y, self.censored = y, censored if censored is not None and censored.any() else None
@@ -51,7 +52,10 @@ class Response:
         self.two_valued = len(values) == 2 and self.censored is None
         few = len(values) <= max(2, min(FEW_VALUES, self.count / 3))
         self.blocks = seen >= (0 if few else max(BLOCK_ROWS, BLOCK_SHARE * self.count))
+        if self.bounds is not None:
+            self.blocks[level[(self.bounds[:, 0] < self.bounds[:, 1]) & (level >= 0)]] = True
         self.has_blocks = bool(self.blocks.any())
+        self.all_exact = not self.has_blocks and self.censored is None
         self.exact_mass = seen * ~self.blocks
         self._by_level = normal_means(steps[:-1], steps[1:])
         self.scores = self._by_level[level]
@@ -119,6 +123,10 @@ class Response:
             high = np.where(self.blocks, edges[1:], values)[self.level]
         if self.censored is not None:
             low, high = np.where(self.censored, bounds, low), np.where(self.censored, OPEN, high)
+        if self.bounds is not None:
+            limits = np.interp(self.bounds, self.values, values, -OPEN, OPEN)
+            low = np.where(self.bounds[:, 0] < self.y, np.minimum(low, limits[:, 0]), low)
+            high = np.where(self.bounds[:, 1] > self.y, np.maximum(high, limits[:, 1]), high)
         all_blocks = not self.exact_mass.any()
         least_spread = 0.15 if all_blocks else 1 / self.count if name == "scores" else 1e-7
         rows = Rows(
@@ -149,17 +157,11 @@ class Response:
         slopes = np.maximum(rises, 1e-12) / np.maximum(runs, 1e-16 * np.abs(self.values).max())
         return float(mass[mass > 0] @ np.log(slopes)), max(len(at) - 4, 0) + bool(mass.any())
 
-    def sample(self, index: Floats, size: int) -> tuple[Ints, Floats]:
-        """Rows and weights for at most `size` observations, evenly spread over the response and, in its ties, over
-        `index`. Neither the order of the rows nor their merging into weights changes them."""
-        if self.count <= size:
-            return np.arange(len(index)), self.weights
-        order = np.argsort(
-            self.level + index / (1 + np.abs(index)) / 4 + (0 if self.censored is None else self.censored / 2)
+    def in_order(self, key: Floats) -> Ints:
+        """The rows by their responses and, in its ties, by `key`."""
+        return np.argsort(
+            self.level + key / (1 + np.abs(key)) / 4 + (0 if self.censored is None else self.censored / 2)
         )
-        places = np.searchsorted(np.cumsum(self.weights[order]), (np.arange(size) + 0.5) * (self.count / size))
-        rows, repeats = np.unique(order[places], return_counts=True)
-        return rows, repeats.astype(np.float64)
 
     def inverse(self, scale: Scale) -> tuple[Floats, Floats]:
         """A table from the scale back to the response: flat over each block, and linear past exact ends."""

@@ -1,74 +1,152 @@
-"""The search for the best candidate."""
+"""Fit an index and its link in turn: each round offers some terms, applies the rule, and refits the link."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rankdex.core.index.candidate import Arena, Candidate, Curves
-from rankdex.core.index.forms import LINE, FormSearch, Rung
-from rankdex.core.index.likelihood import Form
-from rankdex.core.index.selection import improve, linear_start, unit_index
-from rankdex.core.index.starts import other_starts
-from rankdex.core.problem import Floats, Ints
+from rankdex.core.dependence.correlation import Layout
+from rankdex.core.index.blocks import Catalogue
+from rankdex.core.index.candidates import Candidates
+from rankdex.core.index.costs import EACH, FIRST, offer_of
+from rankdex.core.index.equations import Equations, normal_equations
+from rankdex.core.index.evidence import Costs, select
+from rankdex.core.index.selection import Selection
+from rankdex.core.index.working import KNOWN, Family, Working
+from rankdex.core.problem import Floats, Mask
 
-ROOM = 0.6  # a fit that explains this share of the scores' variance leaves no room for another index to do better
-SEARCH_COST = 3.0  # what an index that is not monotone must earn for the many starts that were tried
-MOST_ROUNDS = 6
-
-
-def best_candidate(arena: Arena) -> Candidate:
-    """The candidate with the best score. It has no groups and no weights if nothing is worth selecting."""
-    groups, beta = linear_start(arena)
-    if len(beta):
-        explained = beta @ arena.moments.cross[arena.columns_of(groups)]
-        best = refine(arena, groups, beta if explained > 1e-20 else np.ones(len(beta)), LINE)
-        if explained > ROOM * arena.moments.z_variance:
-            return best
-    empty = _empty(arena)
-    if not len(beta):
-        best = empty
-    if not len(arena.forced) + len(arena.free_groups):
-        return best
-    for weights, rung in other_starts(arena, best.index, best.score - empty.score):
-        groups = np.unique(arena.problem.groups[(weights != 0) & ~arena.problem.keep])
-        rival = refine(arena, groups, weights[arena.columns_of(groups)], rung)
-        bar = best.score
-        if best is empty:
-            bar = SEARCH_COST + max(bar, arena.score_without_index(rival.curves.scale, rival.curves.form.tail))
-        if rival.score > bar:
-            best = rival
-    return best
+MOST_ROUNDS = 12
+SETTLED = 0.3  # a step is small when its χ² is under this share of the weights' own sampling error
+NEW_FORM = 0.1  # a step whose χ² is this share of the rows may call for another form of link
+LENIENT = 0.5  # of the costs. Columns that matter only together get in so, and are then judged in full
 
 
-def refine(arena: Arena, groups: Ints, beta: Floats, rung: Rung) -> Candidate:
-    """Choose a form for the index and columns for the form in turn, until the index settles."""
-    scales = arena.response.scales
-    best = None
-    for _ in range(MOST_ROUNDS):
-        beta = unit_index(arena, groups, beta)
-        index = arena.moments.combine(arena.weights_of(groups, beta))
-        curves, rung, scales = FormSearch(arena, index, len(beta)).best(scales, rung)
-        trial = improve(arena, arena.fit(groups, beta, curves))
-        if best is not None and trial.score < best.score + 0.5:
-            return max(best, trial, key=lambda candidate: candidate.score)
-        best, groups, beta = trial, trial.groups, trial.beta
-        moved = (best.pull**2 / arena.response.weights).sum() * (arena.moments.shares @ (best.index - index) ** 2)
-        if moved < 0.05 * arena.count:
-            break
-    assert best is not None
-    return best
+@dataclass(frozen=True)
+class State:
+    """The working index is the selection's, and has mean 0 and sd 1 unless it is empty."""
+
+    selection: Selection
+    working: Working
+
+    @property
+    def evidence(self) -> float:
+        """The log marginal likelihood, less all costs."""
+        return self.working.log_likelihood - self.selection.penalty
 
 
-def _empty(arena: Arena) -> Candidate:
-    """No columns, but a straight centre on the scores, from which weights could grow."""
-    response, ends = arena.response, np.array([-1.0, 1.0])
-    curves = Curves(response.normal, Form(ends, np.zeros(1), 0), ends, np.zeros(1))
-    score = arena.score_without_index(response.normal, 0)
-    pull = arena.moments.z * response.weights
-    return Candidate(
-        arena.forced[:0],
-        np.zeros(0),
-        curves,
-        np.zeros(len(pull)),
-        pull,
-        arena.without_index(response.normal, 0) + response.normal.log_jacobian * arena.count,
-        score,
-    )
+class Search:
+    def __init__(
+        self, catalogue: Catalogue, layout: Layout | None, allowed: Mask, forced: Mask, most: int | None
+    ) -> None:
+        """The masks are by group, and `most` limits the groups that are not forced."""
+        self.catalogue, self.predictors, self.layout, self.forced = catalogue, catalogue.predictors, layout, forced
+        self.candidates = Candidates(catalogue, allowed, forced)
+        predictors, free = self.predictors, self.candidates.free_groups
+        bearable = free  # copies of a row cannot hold up more columns than one can
+        if len(predictors.response.values) < len(predictors.groups) + 3:
+            distinct = len(predictors.distinct_rows[0])
+            bearable = free if distinct >= len(predictors.groups) + 3 else distinct // 2 - int(forced.sum())
+        limit = bearable if most is None else min(most, bearable)
+        self.costs = Costs(
+            EACH, FIRST, float(free), float(forced.sum()), float(limit), predictors.count, predictors.copies
+        )
+
+    def empty(self, family: Family) -> State:
+        return State(Selection(), family.start().with_correlation(self.layout, self.predictors.weights, None))
+
+    def climb(self, family: Family, state: State, terms: str, rounds: int = MOST_ROUNDS) -> State:
+        """Go on until a round changes little."""
+        since_search = 0.0 if state.selection else np.inf
+        for number in range(rounds):
+            selection = self.chosen(state, terms, number == 0 and terms == "lines")
+            if not selection:
+                return self.empty(family) if state.selection else state
+            index = selection.index(self.predictors)
+            moved = _distance(index, state.working)
+            since_search += moved
+            search = since_search > NEW_FORM * self.predictors.count
+            since_search = 0.0 if search else since_search
+            state = self.linked(family, selection, index, state.working, search)
+            if not search and moved < SETTLED * (1 + selection.freedom):
+                break
+        return state
+
+    def linked(self, family: Family, selection: Selection, index: Floats, last: Working, search: bool) -> State:
+        weights = self.predictors.weights
+        mean = weights @ index / self.predictors.count
+        index = index - mean
+        sd = np.sqrt(weights @ index**2 / self.predictors.count)
+        if not sd > 1e-12:
+            return self.empty(family)
+        working = family.update(index / sd, mean, sd, selection.freedom, last, search)
+        return State(selection.scaled(1 / sd), working.with_correlation(self.layout, weights, last.correlation))
+
+    def chosen(self, state: State, terms: str, lenient: bool = False) -> Selection:
+        """One round's selection, on the scale of the state's index."""
+        working = state.working
+        selection = self.candidates.absorbing(state.selection, working, terms)
+        strengths = self.strengths(selection) if terms != "lines" else np.zeros(0)
+        offered = self.candidates.offered(selection, working, terms, strengths)
+        return self.ruled(offered, working, normal_equations(self.predictors, offered, working), lenient)
+
+    def ruled(self, offered: Selection, working: Working, equations: Equations, lenient: bool = False) -> Selection:
+        offer, results = offer_of(offered, self.predictors.groups, self.forced), []
+        costs = self.costs if offered.absorbed is None else self._less_one(offered.absorbed.feature.axis.column)
+        for strictness in ([1.0], [LENIENT, 1.0])[: 1 + lenient]:
+            matrix, precisions = equations.matrix.copy(), offered.precisions.copy()
+            occam, paid = select(matrix, offer, costs, working.count, offered.weights, precisions, np.array(strictness))
+            value = working.count / 2 * np.log(max(matrix[-1, -1] / equations.matrix[-1, -1], 1e-10)) + occam + paid
+            results.append((round(value, 3), occam + paid, matrix, precisions))
+        _, penalty, matrix, precisions = min(results, key=lambda result: result[0])
+
+        inside = precisions < np.inf
+        entries = inside.repeat(offered.sizes)
+        weights, alphas = (
+            matrix[-1, :-1] * entries,
+            np.where(offer.unshrunk, 0.0, precisions).repeat(offered.sizes)[entries],
+        )
+        prior = alphas @ weights[entries] ** 2
+        fitted = weights @ equations.matrix[:-1, :-1] @ weights
+        freedom = float(np.sum(1 + alphas * matrix.diagonal()[:-1][entries]))
+        dispersion = max(matrix[-1, -1] / working.count, 1e-10) if working.count < KNOWN else 1.0
+        absorbed = offered.absorbed if offered.absorbed and offered.absorbed.precision < 1e200 else None
+        if absorbed:
+            mass = np.bincount(absorbed.feature.nearest, working.information, len(absorbed.effects))
+            kept = mass / (mass + absorbed.precision + 1e-300)
+            effects = equations.absorbed_effects(weights - offered.weights, kept)
+            absorbed, freedom = replace(absorbed, effects=effects), freedom + kept.sum()
+            prior, fitted = prior + absorbed.precision * effects @ effects, fitted + mass @ effects**2
+            penalty += np.log1p(mass / absorbed.precision).sum() / 2 if absorbed.precision else 0.0
+        return replace(
+            offered,
+            precisions=precisions / dispersion,
+            weights=weights,
+            absorbed=absorbed,
+            freedom=freedom,
+            penalty=penalty + prior / dispersion / 2,
+            reliability=fitted / (fitted + prior + 1e-300),
+            averaged=False,
+        ).only(inside)
+
+    def strengths(self, selection: Selection) -> Floats:
+        """For each of the selection's columns, roughly the variance of its terms."""
+        strengths = np.zeros(len(self.predictors.groups))
+        strengths[selection.lines] = selection.weights[: len(selection.lines)] ** 2
+        for features, values in selection.tables.items():
+            shares = features[0].mass if len(features) == 1 else np.outer(features[0].mass, features[1].mass).ravel()
+            shares, values = shares / shares.sum(), values.ravel()
+            for feature in features:
+                strengths[feature.axis.column] += shares @ (values - shares @ values) ** 2
+        return strengths[selection.columns]
+
+    def _less_one(self, column: int) -> Costs:
+        taken = not self.forced[self.predictors.groups[column]]
+        return self.costs._replace(forced=self.costs.forced + taken, most_columns=self.costs.most_columns - taken)
+
+
+def _distance(index: Floats, working: Working) -> float:
+    """The χ² of a change in the index, but for a change of level or scale, which the link undoes."""
+    information, total = working.information, working.information.sum()
+    old, change = working.index - information @ working.index / total, index - working.index
+    change -= information @ change / total
+    weighted = information * change
+    return float(weighted @ change - (weighted @ old) ** 2 / (information @ old**2 + 1e-300))

@@ -27,11 +27,14 @@ def curvature_map(knots: Floats) -> Floats:
 
 @kernel
 def spline_basis(knots: Floats, values: Floats, points: Floats, basis: Floats, value: Floats, slope: Floats) -> None:
-    """Fill in the spline's value and slope at each point, and basis[j], the value's derivative by values[j]."""
+    """Fill in the spline's value and slope at each point and, unless `basis` is empty, basis[j]: the value's
+    derivative by values[j]."""
     size = len(knots)
     if size == 1:
         for i in range(len(points)):
-            basis[0, i], value[i], slope[i] = 1.0, values[0], 0.0
+            value[i], slope[i] = values[0], 0.0
+            for j in range(len(basis)):
+                basis[j, i] = 1.0
         return
     curvatures = curvature_map(knots)
     second = np.zeros(size)
@@ -49,17 +52,26 @@ def spline_basis(knots: Floats, values: Floats, points: Floats, basis: Floats, v
         # Clipping the cubes continues the spline as a line past its outer knots.
         a, b, sixth = max(near, 0.0), max(far, 0.0), width / 6
         bend_left, bend_right = (a * a * a - near) * width * sixth, (b * b * b - far) * width * sixth
-        for j in range(size):
-            basis[j, i] = bend_left * curvatures[left, j] + bend_right * curvatures[right, j]
-        basis[left, i] += near
-        basis[right, i] += far
+        if len(basis):
+            for j in range(size):
+                basis[j, i] = bend_left * curvatures[left, j] + bend_right * curvatures[right, j]
+            basis[left, i] += near
+            basis[right, i] += far
         value[i] = near * values[left] + far * values[right] + bend_left * second[left] + bend_right * second[right]
         slope[i] = (values[right] - values[left]) / width + sixth * (
             (3 * b * b - 1) * second[right] - (3 * a * a - 1) * second[left]
         )
 
 
+def basis_at(knots: Floats, points: Floats) -> Floats:
+    """(knots, points): the spline's derivative by each of its values."""
+    basis = np.empty((len(knots), len(points)))
+    spline_basis(knots, knots, points, basis, *np.empty((2, len(points))))
+    return basis
+
+
 def spline_at(knots: Floats, values: Floats, points: Floats) -> Floats:
-    value = np.empty(len(points))
-    spline_basis(knots, values, points, np.empty((len(knots), len(points))), value, np.empty(len(points)))
-    return value
+    """(2, points): the spline, and its slope."""
+    result = np.empty((2, len(points)))
+    spline_basis(knots, values, points, np.empty((0, 0)), result[0], result[1])
+    return result

@@ -1,80 +1,72 @@
-"""Starts for the indices that least squares on the scores cannot see: a link that rises and falls, or a spread."""
+"""Starts for the indices that no rising link can find: a link that rises and falls, or one that moves only the scatter."""
 
 from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 
-from rankdex.core.index.candidate import Arena
-from rankdex.core.index.forms import CURVE, FAN, Rung
+from rankdex.core.index.forms import BENT, FAN, Complexity
+from rankdex.core.index.predictors import Predictors, chunks
 from rankdex.core.index.pursuit import WIDTH, forward, pursue
 from rankdex.core.problem import Floats, Ints
 
-SAMPLE = 3000  # observations
+SAMPLE = 1000  # observations; a link that fewer cannot find is weak enough for curves and pairs to stand in
 POOL = 120  # columns
 MOST_COLUMNS = 25
 FINALISTS = 6
 TRIPLES = np.array(list(combinations(range(6), 3)))
 
 
-def other_starts(arena: Arena, index: Floats, gain_to_beat: float) -> Iterator[tuple[Floats, Rung]]:
-    """Standardised weights for all columns, each with the form to try, that promise to rival the fit in hand.
+def turning_starts(predictors: Predictors, free: Ints, gain_to_beat: float) -> Iterator[tuple[Floats, Complexity]]:
+    """Standardised weights for all columns, of which only the `free` ones may be used, each with the form to try.
 
-    That fit has the given `index`, and a score `gain_to_beat` above the empty model's.
+    They promise to rival a fit that has gained `gain_to_beat` over the empty model.
     """
-    response = arena.response
-    rows, weights = response.sample(index if index.any() else arena.moments.combine(arena.moments.cross), SAMPLE)
-    count = float(weights.sum())
-    shares = weights / count
-    scores = _standardised(response.scores[rows], shares)
-    targets = [scores] if response.two_valued else [scores, _standardised(np.abs(scores), shares)]
-    pool = _pool(arena, rows, np.array(targets) * shares, shares)
-    columns = np.ascontiguousarray(_standardised(_cells(arena, rows, pool), shares).T)
-    gram = (columns * shares) @ columns.T
+    response, rows = predictors.response, predictors.sample(SAMPLE)
+    count = float(len(rows))
+    shares = np.full(len(rows), 1 / count)
+    scores = _standardised(response.scores[rows])
+    targets = [scores] if response.two_valued else [scores, _standardised(np.abs(scores))]
+    pool = _pool(predictors, rows, free, np.array(targets))
+    columns = _standardised(predictors.lines(pool, rows))
+    gram = columns @ columns.T / count
     taper = np.exp(-0.5 * (np.arange(9) * WIDTH / np.clip(0.9 * count**-0.2, 0.2, 0.5)) ** 2)
-    most = int(max(1, min(MOST_COLUMNS, count / 10, arena.most_columns + len(arena.forced))))
-    column_cost = 1 + np.log(len(arena.free_groups) + 1.0)
+    most, column_cost = int(np.clip(count / 10, 1, MOST_COLUMNS)), 1 + np.log(len(free) + 1.0)
 
-    for target, rung in zip(targets, (CURVE, FAN), strict=False):
-        betas = _seeds(columns, gram, target * shares, most, int(np.clip(count / 8, 8, 28)) if rung == CURVE else 5)
-        if not len(betas):
+    for target, complexity in zip(targets, (BENT, FAN), strict=False):
+        number = int(np.clip(count / 8, 8, 28)) if complexity == BENT else 5
+        if not len(betas := _seeds(columns, gram, target * shares, most, number)):
             continue
         for steps, kept in ((4, FINALISTS), (20, 1)):
             gains = np.empty(len(betas))
             pursue(columns, gram, target, shares, count, taper, column_cost, most, steps, betas, gains)
             best = np.argsort(-gains.round(6), kind="stable")[:kept]
             betas, gain = betas[best], gains[best[0]]
-        alike = abs(shares @ ((betas[0] @ columns) * index[rows])) > 0.95
-        if gain > 10 + 0.4 * gain_to_beat * count / arena.count and not alike:
-            weights = np.zeros(len(arena.problem.groups))
+        # What a straight line in the same index gains, the rising fit has had its chance at.
+        straight = (
+            -count / 2 * np.log1p(-min(((betas[0] @ columns) @ scores / count) ** 2, 0.999)) * (complexity == BENT)
+        )
+        if gain > 10 + max(0.4 * gain_to_beat * count / predictors.count, straight):
+            weights = np.zeros(len(predictors.groups))
             weights[pool] = betas[0]
-            yield weights, rung
+            yield weights, complexity
 
 
-def _cells(arena: Arena, rows: Ints, columns: Ints) -> Floats:
-    x, moments = arena.problem.x, arena.moments
-    cells = x[:, columns] if len(rows) == len(x) and (np.diff(rows) > 0).all() else x[np.ix_(rows, columns)]
-    return (cells - moments.means[columns]) / moments.sds[columns]
-
-
-def _standardised(values: Floats, shares: Floats) -> Floats:
-    centred = values - shares @ values
-    sds = np.sqrt(shares @ (centred * centred))
+def _standardised(values: Floats) -> Floats:
+    centred = values - values.mean(axis=-1, keepdims=True)
+    sds = np.sqrt((centred * centred).mean(axis=-1, keepdims=True))
     return centred * (sds > 1e-9) / np.maximum(sds, 1e-9)
 
 
-def _pool(arena: Arena, rows: Ints, weighted_targets: Floats, shares: Floats) -> Ints:
-    """The forced columns, and those whose values or squares go most with a target."""
-    free = arena.free_columns
-    if len(free) > POOL:
-        promise = []
-        for block in np.array_split(free, 1 + len(free) * len(rows) // 100_000):
-            cells = _cells(arena, rows, block).clip(-3, 3)
-            promise.append(
-                ((weighted_targets @ cells) ** 2 + (weighted_targets @ (cells * cells)) ** 2 / 2).max(axis=0)
-            )
-        free = free[np.sort(np.argpartition(-np.concatenate(promise), POOL)[:POOL])]
-    return np.concatenate([arena.forced, free])
+def _pool(predictors: Predictors, rows: Ints, free: Ints, targets: Floats) -> Ints:
+    """The columns whose values or squares go most with a target."""
+    if len(free) <= POOL:
+        return free
+    promise = []
+    for part in chunks(len(free), 4 * len(rows)):
+        cells = predictors.lines(free[part], rows).clip(-3, 3)
+        promise.append(((cells @ targets.T) ** 2 + ((cells * cells) @ targets.T) ** 2 / 2).max(axis=1))
+    return free[np.sort(np.argpartition(-np.concatenate(promise), POOL)[:POOL])]
 
 
 def _seeds(columns: Floats, gram: Floats, weighted_target: Floats, most: int, number: int) -> Floats:

@@ -1,0 +1,176 @@
+"""What to offer the exact rule in a round: the lines, levels, curves and pairs that the residuals point to."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, takewhile
+
+import numpy as np
+
+from rankdex.core.index.blocks import MOST_LEVELS, PERIODS, Block, Catalogue, Feature
+from rankdex.core.index.costs import own_cost
+from rankdex.core.index.screening import curve_gains, level_gain, line_tests, pair_gains
+from rankdex.core.index.selection import Absorbed, Selection
+from rankdex.core.index.terms import Kind
+from rankdex.core.index.working import Working
+from rankdex.core.problem import Floats, Ints, Mask
+
+LINE_WORK = 3e7  # rows × lines²: about a millisecond, for which lines that show nothing alone are looked at too
+FEWEST_LINES, MOST_LINES = 10, 200
+PROMISE = 0.4  # of its cost, a block's rough gain must reach this to be offered
+ROOM = 60  # functions offered in a round, besides half as many as are in
+ABSORBED_FROM = 100  # levels; a wider block costs more than the rest of a usual fit
+CLOSELY_PAIRED = (40, 16, 8)  # how many of the strongest columns are screened in each band of pairs
+MOST_PAIRED = 120  # other columns, whose ranks' products are screened
+MOST_WHOLE = 200  # with more columns, only those in the model or near it are tried as levels
+
+
+class Candidates:
+    def __init__(self, catalogue: Catalogue, allowed: Mask, forced: Mask) -> None:
+        """Both masks are by group."""
+        self.catalogue, self.forced = catalogue, forced
+        self.predictors = predictors = catalogue.predictors
+        groups = predictors.groups
+        self.allowed = allowed[groups]
+        numbers = np.flatnonzero(predictors.is_line & self.allowed)
+        self._members = numbers[np.argsort(groups[numbers], kind="stable")]
+        self._sizes = np.bincount(groups[numbers], minlength=len(forced))
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        self.alone = self.allowed & (np.bincount(groups)[groups] == 1)  # columns selected together stay lines
+        self.factors = np.flatnonzero((predictors.levels > 0) & self.allowed).tolist()
+        self.free_groups = int(
+            np.count_nonzero(np.bincount(groups, predictors.is_line | (predictors.levels > 0)) * ~forced)
+        )
+
+    def offered(self, selection: Selection, working: Working, terms: str, strengths: Floats) -> Selection:
+        """`terms` is the richest kind to offer, and `strengths` says how much each of the model's columns does."""
+        score, information = working.score, working.information
+        if working.correlation is not None:
+            root = np.sqrt(information)
+            score = root * working.correlation.solve(score / root)
+        score = score - information * (score.sum() / information.sum())
+        # Dependence makes some contrasts better known than the information says, and others far worse.
+        information = information * min(1.0, 10 * working.share)
+        inside = selection.columns
+        entry = np.full(len(self.allowed), np.log((self.free_groups + 1) / (len(inside) + 1)) + 1)
+        entry[inside] = 0.0
+        present = selection.parts
+        found = [*self._categories(score, information, entry, terms != "lines", present)]
+        if terms != "lines":
+            found += self._curves_and_pairs(
+                score, inside[np.argsort(-strengths, kind="stable")], entry, terms == "pairs"
+            )
+        found.sort(key=lambda candidate: -candidate[0])
+
+        blocks, room = [], ROOM + len(selection.weights) / 2
+        for surplus, columns, kind, band in found:
+            if room < 0 and surplus < np.inf and kind != "levels":
+                continue
+            if (block := self.catalogue.block(columns, kind, band)) and block not in present:
+                present.add(block)
+                blocks.append(block)
+                room -= len(block) * (surplus < np.inf and kind != "levels")
+        return selection.offering(*self._lines(selection, score, information, terms == "lines"), blocks)
+
+    def absorbing(self, selection: Selection, working: Working, terms: str) -> Selection:
+        """With the widest factors' best absorbed, if it earns its place, and its precision brought up to date."""
+        old, best, most = selection.absorbed, None, 0.0
+        for feature in [old.feature] if old else self._wide(terms != "lines", selection.parts):
+            effects = old.effects if old else np.zeros(feature.axis.cells)
+            precision, gain = level_gain(feature, working.score, working.information, effects)
+            gain = gain - np.log(self.free_groups + 1) - 2
+            if self.forced[self.predictors.groups[feature.axis.column]] and feature.axis.kind == "levels":
+                precision, gain = 0.0, 1e12 * len(effects)
+            if gain > most:
+                best, most = Absorbed(feature, precision, effects), gain
+        return selection if best is None and old is None else replace(selection, absorbed=best or _negligible(old))
+
+    def _wide(self, rich: bool, present: set[object]) -> Iterator[Feature]:
+        inside = {part.features[0] for part in present if isinstance(part, Block)}
+        for column, kind in self._readings(rich, np.zeros(len(self.allowed))):
+            feature = self.catalogue.feature(column, kind)
+            if feature and feature.axis.cells > ABSORBED_FROM and feature not in inside:
+                yield feature
+
+    def _readings(self, rich: bool, entry: Floats) -> Iterator[tuple[int, Kind]]:
+        predictors = self.predictors
+        yield from ((column, "levels") for column in self.factors)
+        numbers = self.allowed & (predictors.levels == 0)
+        gappy = np.flatnonzero(numbers & self.alone & (predictors.gaps > 0)).tolist() if rich else []
+        yield from ((column, "gap") for column in sorted({*gappy, *filter(numbers.__getitem__, predictors.codes)}))
+        if rich:
+            for column in np.flatnonzero(self.alone & predictors.dates & predictors.is_line).tolist():
+                yield from ((column, kind) for kind in PERIODS)
+            whole = self.alone & predictors.is_whole & ~predictors.dates
+            yield from (
+                (column, "values")
+                for column in np.flatnonzero(whole & ((entry == 0) | (whole.sum() <= MOST_WHOLE))).tolist()
+            )
+
+    def _categories(
+        self, score: Floats, information: Floats, entry: Floats, rich: bool, present: set[object]
+    ) -> Iterator[tuple[float, tuple[int, ...], Kind, int]]:
+        for column, kind in self._readings(rich, entry):
+            feature = self.catalogue.feature(column, kind)
+            if feature is None or feature in present or (kind == "values" and feature.axis.cells > MOST_LEVELS):
+                continue
+            if kind == "levels" and (self.forced[self.predictors.groups[column]] or feature.axis.cells <= 4):
+                yield np.inf, (column,), kind, 0
+            elif self.catalogue.block((column,), kind, 0) not in present:
+                gain, cost = (
+                    level_gain(feature, score, information)[1],
+                    entry[column] + own_cost(kind, 0) + 2 * (kind == "values"),
+                )
+                if gain > PROMISE * cost:
+                    yield gain - cost, (column,), kind, 0
+
+    def _curves_and_pairs(self, score: Floats, strongest: Ints, entry: Floats, pairs: bool) -> list:
+        predictors, strongest = self.predictors, strongest[self.alone[strongest]]
+        gains, hints = curve_gains(predictors, score, strongest)
+        costs = entry[:, None] + 1 + np.array([own_cost("number", band) for band in range(gains.shape[1])])
+        surplus = np.where(self.alone[:, None] & (gains > PROMISE * costs), gains - costs, -np.inf)
+        # A line spans much of its column's smoothest band, which hides that band from a rough look.
+        lines = strongest[predictors.is_line[strongest] & (predictors.knot_counts[strongest] > 2)]
+        surplus[lines[: CLOSELY_PAIRED[0]], 0] = np.inf
+        found = [(surplus[j, band], (j,), "number", band) for j, band in np.argwhere(surplus > -np.inf).tolist()]
+        if not pairs:
+            return found
+        depths = {
+            int(j): sum(rank < most for most in CLOSELY_PAIRED) for rank, j in enumerate(strongest[: CLOSELY_PAIRED[0]])
+        }
+        outside = self.alone.copy()
+        outside[list(depths)] = False
+        others = np.flatnonzero(outside & predictors.is_line)
+        others = np.sort(others[np.argsort(-hints[others], kind="stable")[:MOST_PAIRED]])
+        depths |= dict.fromkeys(islice((j for j in self.factors if outside[j]), CLOSELY_PAIRED[1]), 1)
+        among = np.log1p(len(strongest) ** 2 / 4) + 1
+        ranked = takewhile(lambda each: each[2] > PROMISE * among, pair_gains(self.catalogue, score, depths, others))
+        for (first, second), band, gain in islice(ranked, 200):
+            if gain > PROMISE * (cost := among + own_cost("pair", band)) + entry[first] + entry[second]:
+                found.append((gain - cost - entry[first] - entry[second], (first, second), "pair", band))
+        return found
+
+    def _lines(self, selection: Selection, score: Floats, information: Floats, thorough: bool) -> tuple[Ints, Ints]:
+        predictors, outside = self.predictors, self._sizes > 0
+        outside[predictors.groups[selection.lines]] = False
+        groups = np.flatnonzero(outside)
+        affordable = (
+            np.clip(np.sqrt(LINE_WORK / predictors.length), FEWEST_LINES, MOST_LINES) if thorough else FEWEST_LINES
+        )
+        if len(groups) > (wanted := int(affordable) + len(selection.lines)):
+            tests = np.bincount(predictors.groups, line_tests(predictors, score, information))
+            promise = np.where(self.forced[groups], np.inf, tests[groups] / np.sqrt(self._sizes[groups]))
+            wanted = max(wanted, np.count_nonzero(self.forced[groups]))
+            groups = groups[np.sort(np.argpartition(-promise, wanted - 1)[:wanted])]
+        return self.lines_of(groups)
+
+    def lines_of(self, groups: Ints) -> tuple[Ints, Ints]:
+        """The groups' numeric columns, and how many each has."""
+        sizes = self._sizes[groups]
+        return self._members[
+            np.repeat(self._starts[groups] - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+        ], sizes
+
+
+def _negligible(absorbed: Absorbed | None) -> Absorbed | None:
+    """A factor that is leaving. It stays for the round, so that the others can take up its effects."""
+    return absorbed and replace(absorbed, precision=1e200)

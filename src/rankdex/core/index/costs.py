@@ -1,0 +1,50 @@
+"""What a column, a curve and a pair must earn in marginal likelihood. See `evidence.Costs`."""
+
+import numpy as np
+
+from rankdex.core.index.blocks import Block
+from rankdex.core.index.evidence import COLUMN, CURVE, PAIR, Offer
+from rankdex.core.index.selection import Selection
+from rankdex.core.problem import Ints, Mask
+
+EACH = np.array([1.5, 0.0, 0.0])
+FIRST = np.array([1.5, 2.5, 3.0])
+ROUGHER = 1.0  # for each band but the smoothest
+GAP = 1.5
+
+
+def own_cost(kind: str, band: int) -> float:
+    return GAP if kind == "gap" else ROUGHER * (band > 0)
+
+
+def family_of(block: Block) -> int:
+    return PAIR if block.kind == "pair" else COLUMN if block.kind in ("levels", "gap") else CURVE
+
+
+def offer_of(selection: Selection, groups: Ints, forced: Mask) -> Offer:
+    """`forced` is by group."""
+    items: dict[object, int] = {}
+    families = []
+
+    def item(key: object, family: int) -> int:
+        if key not in items:
+            items[key] = len(items)
+            families.append(family)
+        return items[key]
+
+    of_lines = groups[selection.lines[selection.starts[: selection.line_parts]]]
+    needs = np.full((len(selection.sizes), 3), -1)
+    needs[: len(of_lines), 0] = np.arange(len(of_lines))
+    extra, unshrunk = np.zeros(len(needs)), np.zeros(len(needs), dtype=bool)
+    unshrunk[: len(of_lines)] = forced[of_lines]
+    items.update(zip(of_lines.tolist(), range(len(of_lines)), strict=True))
+    families += np.where(forced[of_lines], -1, COLUMN).tolist()
+    paid = groups[selection.absorbed.feature.axis.column] if selection.absorbed else -1
+    for part, block in enumerate(selection.blocks, len(of_lines)):
+        for place, group in enumerate(groups[list(block.columns)].tolist()):
+            needs[part, place] = item(group, -1 if forced[group] or group == paid else COLUMN)
+        if (family := family_of(block)) != COLUMN:
+            needs[part, 2] = item((block.columns, block.kind), family)
+        extra[part], unshrunk[part] = own_cost(block.kind, block.band), block.kind == "levels" and forced[group]
+    bounds = np.append(selection.starts, len(selection.weights))
+    return Offer(bounds, needs, extra, unshrunk, np.array(families, dtype=np.int64))

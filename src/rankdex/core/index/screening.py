@@ -1,0 +1,136 @@
+"""Quick looks at the residuals, which say what is worth offering to the exact rule."""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankdex.core.compiled import kernel
+from rankdex.core.index.blocks import CURVE_BANDS, PAIR_BANDS, Catalogue, Feature, interpolate, waves
+from rankdex.core.index.evidence import best_precision
+from rankdex.core.index.predictors import Predictors, chunks
+from rankdex.core.problem import Floats, Ints
+
+OUTSIDERS_BANDS = 2  # a column that is not in shows itself in its smooth bands, if at all
+
+
+def chi_square_gain(chi: Floats, functions: Floats | int) -> Floats:
+    """The gain of a block of equally well measured functions, from the sum of their χ² statistics."""
+    ratio = np.maximum(chi / np.maximum(functions, 1), 1.0)
+    return 0.5 * functions * (ratio - 1 - np.log(ratio))
+
+
+def line_tests(predictors: Predictors, score: Floats, information: Floats) -> Floats:
+    """Each column's χ², as if it were unrelated to those in the model."""
+    total = information.sum()
+    firsts, seconds, products = predictors.sums(information, score - information * (score.sum() / total))
+    return products**2 / np.maximum(seconds - firsts**2 / total, 1e-12 * total)
+
+
+def level_gain(
+    feature: Feature, score: Floats, information: Floats, effects: Floats | float = 0.0
+) -> tuple[float, float]:
+    """The best precision of a category's levels, and its gain. `effects` are what the score already allows for."""
+    mass = np.bincount(feature.nearest, information, feature.axis.cells)
+    sums = np.bincount(feature.nearest, score, feature.axis.cells) + mass * effects
+    sums, mass = sums[mass > 0], mass[mass > 0]
+    sums -= mass * (sums.sum() / mass.sum())
+    mass *= 1 - mass / mass.sum() + 1e-12
+    # Centred levels are one fewer than they seem.
+    precision, gain = best_precision(mass, sums**2 / mass, 1e12, 1e12)
+    return precision, gain * (len(mass) - 1) / len(mass)
+
+
+@cache
+def _all_waves(most: int) -> Floats:
+    tables = np.zeros((most + 1, most, most))
+    for knots in range(2, most + 1):
+        tables[knots, : knots - 1, :knots] = waves(knots)
+    return tables
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _band_sums(
+    bins: NDArray[np.uint8], counts: Ints, depths: Ints, tables: Floats, by_row: Floats, sums: Floats
+) -> None:
+    """For each column and each of its first `depths` bands, the sum of the functions' χ². Last, how much the size of
+    the residuals follows the column's distance from its middle, as it does in a product."""
+    histogram, usual = np.empty((tables.shape[1], 4)), 0.0
+    for i in range(len(by_row)):
+        usual += by_row[i, 1]
+    for j in range(len(counts)):
+        knots, column = counts[j], bins[j]
+        if knots < 2:
+            continue
+        for cell in range(knots):
+            for kind in range(4):
+                histogram[cell, kind] = 0.0
+        for i in range(len(column)):
+            cell = column[i]
+            histogram[cell, 0] += by_row[i, 0]
+            histogram[cell, 1] += by_row[i, 1]
+            histogram[cell, 2] += by_row[i, 2]
+        for band in range(depths[j]):
+            for k in range(CURVE_BANDS[band], min(CURVE_BANDS[band + 1], knots - 1)):
+                wave, mean, product, variance = tables[knots, k], 0.0, 0.0, 1e-12 * usual + 1e-300
+                for cell in range(knots):
+                    mean += wave[cell] * histogram[cell, 2]
+                for cell in range(knots):
+                    product += (wave[cell] - mean) * histogram[cell, 0]
+                    variance += (wave[cell] - mean) ** 2 * histogram[cell, 1]
+                sums[j, band] += product * product / variance
+                if k == 1:
+                    for cell in range(knots):
+                        sums[j, -1] += (wave[cell] - mean) * histogram[cell, 1]
+
+
+def curve_gains(predictors: Predictors, score: Floats, inside: Ints) -> tuple[Floats, Floats]:
+    """(columns, bands) of rough gains, and for each column a hint that it is in a pair."""
+    counts, weights = predictors.knot_counts * predictors.is_line, predictors.weights
+    depths = np.full(len(counts), OUTSIDERS_BANDS)
+    depths[inside] = len(CURVE_BANDS) - 1
+    sums = np.zeros((len(counts), len(CURVE_BANDS)))
+    by_row = np.column_stack([score, score * score / weights, weights / predictors.count])
+    _band_sums(predictors.bins, counts, depths, _all_waves(predictors.knots.shape[1]), by_row, sums)
+    functions = np.diff(np.minimum(CURVE_BANDS, counts[:, None] - 1), axis=1)
+    return chi_square_gain(sums[:, :-1], functions) * (counts[:, None] > 2), sums[:, -1]
+
+
+def pair_gains(
+    catalogue: Catalogue, score: Floats, depths: dict[int, int], others: Ints
+) -> Iterator[tuple[tuple[int, ...], int, float]]:
+    """(columns, band, rough gain), for the columns in `depths` with so many bands, and `others` with their ranks."""
+    predictors = catalogue.predictors
+    sides = {column: side for column in depths if (side := catalogue.side(column))}
+    bands = [side.bands[side.bands < depths[column]] for column, side in sides.items()]
+    columns = np.array([*sides, *others], dtype=np.int64)
+    owners = np.repeat(np.arange(len(columns)), [*map(len, bands), *[1] * len(others)])
+    if len(columns) < 2:
+        return
+    first_other, size = len(owners) - len(others), len(owners)
+    products, variances = np.zeros((2, size, size))
+    score = score / math.sqrt(score @ score / len(score) + 1e-300)
+    scatter = np.abs(score) / np.sqrt(predictors.weights)
+    for rows in chunks(predictors.length, size):
+        exact, start = np.empty((first_other, rows.stop - rows.start)), 0
+        for side, used in zip(sides.values(), bands, strict=True):
+            interpolate(side.feature.positions[rows], side.table[: len(used)], exact[start : start + len(used)])
+            start += len(used)
+        values = np.empty((size, exact.shape[1]), dtype=np.float32)  # half the digits are plenty here
+        values[:first_other], values[first_other:] = exact, predictors.bins[others, rows]
+        values[first_other:] -= predictors.mean_bins[others, None]
+        products += (values * score[rows].astype(np.float32)) @ values.T
+        values *= values
+        values *= scatter[rows].astype(np.float32)
+        variances += values @ values.T
+    # Σ a²b²·score², from the products of a²·|score| and b²·|score|.
+    chi = products**2 / (variances + 1e-9)
+    all_bands = np.concatenate([*bands, np.zeros(len(others), dtype=np.int64)])
+    cell = (owners[:, None] * len(columns) + owners) * len(PAIR_BANDS) + np.maximum.outer(all_bands, all_bands)
+    upper = owners[:, None] < owners
+    gains = chi_square_gain(np.bincount(cell[upper], chi[upper]), np.bincount(cell[upper]))
+    for best in np.argsort(-gains, kind="stable").tolist():
+        pair, band = divmod(best, len(PAIR_BANDS))
+        yield tuple(sorted(columns[list(divmod(pair, len(columns)))].tolist())), band, float(gains[best])

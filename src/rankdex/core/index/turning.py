@@ -1,0 +1,76 @@
+"""An index of lines under a link that turns, or that moves only the scatter."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rankdex.core.index.forms import BENT, Complexity, Curves
+from rankdex.core.index.search import Search, State
+from rankdex.core.index.selection import Selection
+from rankdex.core.index.starts import turning_starts
+from rankdex.core.index.working import Transformed
+from rankdex.core.problem import Floats
+
+ROOM = 0.6  # lines that explain this share of the scores' variance leave no room for another index to do better
+TURN = 0.02  # a centre is curved when this share of its variance goes against its main direction
+FAR_BETTER = 10.0  # in marginal likelihood, which also pays for the many starts that were tried
+MUCH_MORE = {"curved": 0.02, "spread": 2.0}  # and this share more than the rising fit gained. A median matters first
+
+
+def turning_fits(search: Search, lines: State, turning_gain: float, null: float) -> Iterator[tuple[Transformed, State]]:
+    """`lines` is the best fit under a rising link, and `turning_gain` what its link would gain by turning."""
+    predictors, candidates, starts = search.predictors, search.candidates, []
+    free = np.flatnonzero(predictors.is_line & candidates.allowed)
+    if turning_gain > FAR_BETTER and len(lines.selection.lines):
+        weights = np.zeros(len(predictors.groups))
+        weights[lines.selection.lines] = lines.selection.weights[: len(lines.selection.lines)]
+        starts.append((weights, BENT))
+    weighted = predictors.weights * predictors.response.scores
+    explained = (weighted @ lines.working.index) ** 2 / (weighted @ predictors.response.scores * predictors.count)
+    if explained < ROOM and len(free) and search.costs.most_columns + search.costs.forced > 0:
+        starts += turning_starts(predictors, free, lines.evidence - null)
+    for weights, complexity in starts:
+        yield _from_start(search, weights, complexity)
+
+
+def _from_start(search: Search, weights: Floats, complexity: Complexity) -> tuple[Transformed, State]:
+    predictors, family = search.predictors, Transformed(search.predictors, rising=False, complexity=complexity)
+    strengths = np.bincount(predictors.groups, weights**2)
+    groups = np.argsort(-strengths, kind="stable")[
+        : min(np.count_nonzero(strengths), max(int(search.costs.most_columns), 1))
+    ]
+    selection = Selection().offering(*search.candidates.lines_of(groups), [])
+    selection = Selection(
+        selection.lines, (), selection.sizes, 1 / strengths[groups], weights[selection.lines], None, len(groups)
+    )
+    state = search.linked(family, selection, selection.index(predictors), family.start(), search=True)
+    return family, search.climb(family, state, "lines")
+
+
+def beats(family: Transformed, turning: State, rising: State, null: float) -> bool:
+    if (
+        not turning.selection
+        or (shape := shape_of(family.curves, turning.working.index, family.predictors.weights)) == "rising"
+    ):
+        return False
+    curves = family.curves
+    # Heavy tails, or another scale, would gain as much with no index.
+    plain = family.without_index(curves.scale, curves.tail) + curves.scale.log_jacobian * family.predictors.count
+    null = max(null, plain - curves.scale.parameters)
+    return turning.evidence - null > FAR_BETTER + (1 + MUCH_MORE[shape]) * max(rising.evidence - null, 0.0)
+
+
+def shape_of(curves: Curves, index: Floats, weights: Floats) -> str:
+    order = np.argsort(index)
+    index, shares = index[order], weights[order]
+    mass = np.cumsum(shares) / shares.sum()
+    inner = (mass > 0.01) & (mass - shares / shares.sum() < 0.99)  # the ends of a curve rest on few rows
+    index, shares = index[inner], shares[inner]
+    centre, log_spread = curves.centre_at(index)[0], curves.log_spread_at(index)[0]
+    if np.ptp(centre) < 0.5 * np.exp(shares @ log_spread / shares.sum()) * min(np.ptp(log_spread), 2.0):
+        return "spread"
+    centre = centre.clip(2 * curves.scale.values[0], 2 * curves.scale.values[-1])  # beyond, a wobble says nothing
+    centre -= shares @ centre / shares.sum()
+    centre *= 1.0 if (shares * index) @ centre >= 0 else -1.0
+    reversals = (np.maximum.accumulate(centre) - np.minimum.accumulate(centre[::-1])[::-1]) / 2
+    return "curved" if shares @ reversals**2 > TURN * (shares @ centre**2) else "rising"
