@@ -1,21 +1,22 @@
 """`rankdex predict`."""
 
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
 from rankdex.cli.common import ForceOption, OutputOption, SetOption, SheetOption, check_output, shortcuts
 from rankdex.cli.terminal import say, say_list
 from rankdex.core.errors import InputError
-from rankdex.settings import Settings, assign, validate
 from rankdex.store.files import replacing
 from rankdex.store.versions import check_table
-from rankdex.tables.options import ReadOptions
 
+if TYPE_CHECKING:
+    from rankdex.prediction import Answers
 
-class _Reading(Settings):
-    read: ReadOptions
+_ROWS_AS_OBJECTS = 10_000  # at a time, since a Python float takes four times an array's room
 
 
 def predict(
@@ -26,24 +27,23 @@ def predict(
     settings: SetOption = None,
     force: ForceOption = False,
 ) -> None:
-    """Write a CSV with the index, a prediction and a 90% interval for each row."""
-    from rankdex.prediction import predict_rows
-    from rankdex.store.models import SavedModel
-    from rankdex.tables.read import read_table
+    """Write a CSV with the index, a prediction, a 90% interval and the mean for each row."""
+    from rankdex.prediction import Remarks, load
     from rankdex.tables.write import write_csv
 
     check_table(table)
     check_output(output, force)
     if output.exists() and (output.samefile(table) or output.samefile(model)):
         raise InputError(f"{output} is one of the inputs. Choose another name.")
-    saved = SavedModel.load(model)
-    # What counts as a gap, and how dates are written, belong to the data; the rest belongs to one file.
-    fitted = {key: saved.run["settings"]["read"][key] for key in ("missing", "dates")}
-    values = assign(_Reading, {"read": fitted}, (settings or []) + shortcuts({"read.sheet": sheet}))
-    rows = read_table(table, validate(_Reading, values).read, keep_empty_rows=True)
-
-    predictions = predict_rows(saved, rows)
+    predictor, remarks = load(model), Remarks()
+    batches = predictor.batches(table, (settings or []) + shortcuts({"read.sheet": sheet}), remarks)
+    first = next(batches)
     with replacing(output) as partial:
-        write_csv(partial, list(predictions.columns), zip(*predictions.columns.values(), strict=True))
-    say(f"Wrote {rows.rows:,} predictions of {saved.response['name']} to {output}")
-    say_list("Warnings", predictions.warnings)
+        write_csv(partial, list(first), chain.from_iterable(map(_rows, chain([first], batches))))
+    say(f"Wrote {remarks.rows:,} predictions of {predictor.response} to {output}")
+    say_list("Warnings", remarks.sentences())
+
+
+def _rows(answers: "Answers") -> Iterator[tuple[object, ...]]:
+    for start in range(0, len(answers["index"]), _ROWS_AS_OBJECTS):
+        yield from zip(*(column[start : start + _ROWS_AS_OBJECTS].tolist() for column in answers.values()), strict=True)

@@ -6,11 +6,13 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
+from sklearn.utils.validation import check_is_fitted
 
 from rankdex.core.errors import InputError
 from rankdex.core.problem import Floats
 from rankdex.core.subsets.select import Subset, best_subsets
 from rankdex.estimators.base import IndexEstimator
+from rankdex.estimators.inputs import response_values
 
 
 class RankedSubset(NamedTuple):
@@ -96,6 +98,11 @@ class BestSubset(RegressorMixin, IndexEstimator):
         if self.criterion == "rss":
             self.best_by_size_ = {size: ranked(subsets[0]) for size, subsets in found.by_size.items() if size}
         return self
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R² of `predict`. Ordered categories count as 0, 1, 2, …"""
+        check_is_fitted(self, "coef_")
+        return super().score(X, response_values(y, self._labels), sample_weight)
 
     def predict(self, X: ArrayLike) -> Floats:
         return self._matrix(X) @ self.coef_ + self.intercept_

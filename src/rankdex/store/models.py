@@ -1,37 +1,48 @@
-"""`model.json`: all that prediction needs, as plain JSON."""
+"""`model.json`: all that prediction needs and no more, as plain JSON."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
+from rankdex.core.arrays import Record
 from rankdex.core.errors import InputError
-from rankdex.core.vector_index.model import IndexModel
+from rankdex.core.index.model import IndexModel
+from rankdex.provenance import Provenance
 from rankdex.store.formats import document_text, read_document
-from rankdex.tables.encoding import Encoding
+from rankdex.store.old_models import from_format_1
+from rankdex.tables.design import Design
+from rankdex.tables.schema import Schema
 
-FORMAT = 1
+FORMAT = 2
 
 
-@dataclass(frozen=True)
-class SavedModel:
-    run: dict[str, Any]  # the provenance of the run that fitted it
-    response: dict[str, Any]  # name, kind, and the labels of a response in words
-    encoding: Encoding
-    index: IndexModel
+class SavedModel(Record):
+    format: int = FORMAT
+    run: Provenance
+    variables: Schema  # the selected columns only, without their rare values
+    index: IndexModel  # of those columns
+    horizon: float | None = None  # of a censored response: the time at which chances are given
+    follow_up: float | None = None  # of a censored response: the last time at which an event was seen
 
-    @property
-    def selected(self) -> list[str]:
-        return [self.encoding.group_names[group] for group in sorted(set(self.encoding.groups[self.index.selected]))]
+    @classmethod
+    def of(cls, design: Design, model: IndexModel, run: Provenance, horizon: float | None = None) -> Self:
+        y, censored = design.problem.y, design.problem.censored
+        follow_up = float(y[~censored].max()) if censored is not None and censored.any() else None
+        variables = design.schema.shared(model.selected)
+        return cls(run=run, variables=variables, index=model.narrowed(), horizon=horizon, follow_up=follow_up)
 
     def write(self, path: Path) -> None:
-        parts = {"encoding": self.encoding.to_dict(), "index": self.index.to_dict()}
-        path.write_text(document_text({"format": FORMAT, "run": self.run, "response": self.response, **parts}))
+        path.write_text(document_text(self.model_dump(mode="json")))
 
     @classmethod
     def load(cls, path: Path) -> Self:
         stored = read_document(path, "model", FORMAT)
         try:
-            encoding, index = Encoding.from_dict(stored["encoding"]), IndexModel.from_dict(stored["index"])
-            return cls(stored["run"], stored["response"], encoding, index)
-        except (KeyError, TypeError):
+            if stored["format"] == 1:
+                variables, index = from_format_1(stored)
+                return cls(run=stored["run"], variables=variables.shared(index.selected), index=index.narrowed())
+            saved = cls.model_validate(stored)
+            if saved.index.selected.tolist() != list(range(len(saved.variables.columns))):
+                raise ValueError("the index and the columns do not match")
+        except (KeyError, TypeError, ValueError, IndexError, AttributeError):
             raise InputError(f"{path} is not a rankdex model, or is damaged. Use a report's model.json.") from None
+        return saved

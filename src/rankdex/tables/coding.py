@@ -20,6 +20,10 @@ class CodedRows:
     x: Floats
     unseen: dict[str, Mask]  # by column, where it has any: the rows with a level or a gap that the fit never saw
 
+    @property
+    def any_unseen(self) -> Mask:
+        return np.logical_or.reduce([np.zeros(len(self.x), dtype=bool), *self.unseen.values()])
+
 
 def usable(name: str, column: Column) -> Column:
     if column.doubt:

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
 from rankdex.core.linear_view import LinearView
 from rankdex.core.problem import Ints, Problem
 from rankdex.tables.account import Account
@@ -22,14 +20,4 @@ class Design:
 
     def linear_names(self, selected: Iterable[int] | None = None) -> list[str]:
         """One for each column of `linear`. Given the model's `selected` columns, no other's levels are spelt out."""
-        names = self.schema.names if selected is None else self.schema.shared_names(selected)
-        return linear_names(self.schema, self.view, names)
-
-
-def linear_names(schema: Schema, view: LinearView, entry_names: list[str]) -> list[str]:
-    places, first, sharing = np.unique(view.places, return_index=True, return_counts=True)
-    return [
-        entry_names[entry] if count == 1 else f"{schema.columns[view.sources[place]].name}[(other)]"
-        for place, entry, count in zip(places.tolist(), first.tolist(), sharing.tolist(), strict=True)
-        if place >= 0
-    ]
+        return self.schema.linear_names(self.view, selected)

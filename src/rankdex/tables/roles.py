@@ -9,6 +9,7 @@ from rankdex.tables.column_options import ColumnOptions
 from rankdex.tables.table import Table
 
 ON_REQUEST = "left out on request"
+UNIT = "used as the unit that rows share"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Roles:
                 (options.counts, "used as the counts"),
                 (options.censored or options.event, "used to mark censored rows"),
                 (options.exposure, "used as the exposure"),
-                (options.fold_group, "used as the unit that rows share"),
+                (options.fold_group, UNIT),
                 (options.time, "used as the time"),
             )
         )

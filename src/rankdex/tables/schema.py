@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from rankdex.core.arrays import Record
+from rankdex.core.linear_view import LinearView
 from rankdex.core.problem import Ints, Mask
 
 GAP = ""  # a gap among a level's values; no real value is empty
@@ -15,7 +16,7 @@ GAP = ""  # a gap among a level's values; no real value is empty
 class Number(Record):
     name: str
     kind: Literal["number", "date"] = "number"  # a date is days since 1970
-    gaps: int = 0  # how many of the fitted rows had none
+    gaps: int | None = 0  # how many of the fitted rows had none, if that was recorded
 
 
 class Level(Record):
@@ -35,7 +36,7 @@ class Factor(Record):
     kind: Literal["text"] = "text"
     levels: tuple[Level, ...]  # by code; the others are measured from the first
     other: int | None = None  # the code for a value that is not known, where the fit saw many rare ones
-    exact: bool = False  # letter case or spacing tells some of its values apart
+    exact: bool = False
 
 
 Predictor = Annotated[Number | Factor, Field(discriminator="kind")]
@@ -81,6 +82,16 @@ class Schema(Record):
             for code, level in enumerate(column.levels[1:], 1):
                 names.append(f"{column.name}[{level.label if position in shown else f'level {code + 1}'}]")
         return names
+
+    def linear_names(self, view: LinearView, selected: Iterable[int] | None = None) -> list[str]:
+        """One for each linear column. Given the model's `selected` columns, no other's levels are spelt out."""
+        names = self.names if selected is None else self.shared_names(selected)
+        places, first, sharing = np.unique(view.places, return_index=True, return_counts=True)
+        return [
+            names[entry] if count == 1 else f"{self.columns[view.sources[place]].name}[(other)]"
+            for place, entry, count in zip(places.tolist(), first.tolist(), sharing.tolist(), strict=True)
+            if place >= 0
+        ]
 
     def shared(self, selected: Iterable[int]) -> Self:
         """Only what a model of the `selected` columns needs, and no rare value."""
