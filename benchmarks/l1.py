@@ -9,9 +9,10 @@ from scipy.stats import rankdata
 from benchmarks.harness import Row, measure, sparse_linear
 from benchmarks.r import time_in_r
 from rankdex import RankL1, l1_path
+from rankdex.core.index.fit import fit_index
+from rankdex.core.index.options import ModelOptions
 from rankdex.core.problem import Problem
 from rankdex.core.validation.validate import validate
-from rankdex.core.vector_index.fit import fit_index
 
 C = 1.6
 FIT = f"`RankL1(c={C}).fit`"
@@ -78,5 +79,5 @@ def _objective(x, y, coef, penalty):
 def _validation_row(shape):
     problem = Problem.of(*sparse_linear(*shape))
     model = fit_index(problem)
-    ours = measure(lambda: validate(problem, model, threads=2), memory=False)
+    ours = measure(lambda: validate(problem, model, ModelOptions(), threads=2), memory=False)
     return Row(f"`validate`, {ours.result.resamples} resamples, two threads", _size(shape), ours)

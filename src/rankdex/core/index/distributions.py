@@ -46,7 +46,7 @@ class Link(Record):
         working = centre + spread * np.interp(level, self.noise_level, self.noise)
         return np.interp(working, self.working, self.response)
 
-    def chance_above(self, index: Floats, response: float) -> Floats:
+    def chance_above(self, index: Floats, response: Floats | float) -> Floats:
         centre, spread = self._at(index)
         cut = np.interp(response, self.response, self.working)
         return 1 - np.interp((cut - centre) / spread, self.noise, self.noise_level)
@@ -84,7 +84,7 @@ class RateLink(Record):
 
         return nbinom.ppf(level, *self._parameters(self.mean(index) * exposure)) / exposure
 
-    def chance_above(self, index: Floats, response: float) -> Floats:
+    def chance_above(self, index: Floats, response: Floats | float) -> Floats:
         from scipy.stats import nbinom
 
         return nbinom.sf(response, *self._parameters(self.mean(index)))

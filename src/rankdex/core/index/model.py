@@ -154,7 +154,7 @@ class IndexModel(Record):
         low, high = self.outcomes
         return low + (high - low) * self.predict_at(index)
 
-    def chance_above_at(self, index: Floats, value: float) -> Floats:
+    def chance_above_at(self, index: Floats, value: Floats | float) -> Floats:
         return self.link.chance_above(index, value)
 
     def interval_at(self, index: Floats, level: float = 0.9, exposure: Floats | None = None) -> Floats:

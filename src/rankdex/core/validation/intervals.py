@@ -1,87 +1,117 @@
-"""95% intervals for the standardised weights that allow for the selection.
+"""95% intervals that allow for the selection of columns and shapes.
 
-A selection can mislead in three ways, and each widens the interval:
-- a column is in by luck: its interval reaches zero unless most resamples select it and it passes a Bonferroni test;
-- a weak column is left out: it gets the interval that it would have if it were added, as well as zero;
-- a column that is left out lends its weight to its neighbours: they also get the interval that they would have
-  beside the likeliest of the missing columns.
+An interval starts from the larger of two standard errors: that of the refits, which choose their own columns, shapes
+and link, and the model's own, which is steadier and covers the smoothing. Selection can still mislead in three ways:
+- a column is in by luck, so its interval reaches zero unless most refits select it;
+- a column that is left out lends its weight to its neighbours, so their intervals also span what they would be beside
+  the likeliest of the missing columns;
+- a weak column is left out, so it gets the interval that it would have if it were added, stretched to zero.
 """
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
-from rankdex.core.problem import Floats, Ints
-from rankdex.core.validation.resample import SHARE
-from rankdex.core.validation.tangent import Extension, Tangent
+from rankdex.core.index.model import IndexModel
+from rankdex.core.problem import Floats, Problem
+from rankdex.core.validation.results import Adjustment, Refit
+from rankdex.core.validation.stability import FIRM
+from rankdex.core.validation.working import WorkingModel
 
-SURE = 0.8  # the selection frequency from which an interval may exclude zero
-RIVAL = 0.1  # the selection frequency from which a column that was left out may belong
-MOST_RIVALS = 10
-LEAST_DRAWS = 5
-
-
-def frequencies(draws: list[dict[str, Any]], groups: Ints) -> Floats:
-    """For each group, the share of the resamples that select it."""
-    chosen = [np.unique(groups[np.array(draw["columns"], dtype=np.int64)]) for draw in draws]
-    return np.bincount(np.concatenate(chosen), minlength=groups.max() + 1) / len(draws)
+UPPER_LEVEL = 0.975
+LEAST_SPREAD_REFITS = 4  # the spread of fewer has so few degrees of freedom that it says nothing
+MISSING_Z = 2.0  # a column that was left out may belong if it would pass an ordinary test
+MOST_MISSING = 10  # of those; in a wide table the rest pass by luck, and only add noise
+ROWS_A_MISSING = 10  # nor more than one for so many spare rows
 
 
-def intervals(tangent: Tangent, draws: list[dict[str, Any]], clusters: int = 0) -> tuple[Floats, Floats]:
-    """`clusters` is how many there are, if the resamples drew whole clusters."""
-    problem, estimate, selected = tangent.problem, tangent.model.standardized_coef, tangent.model.selected
-    frequency = frequencies(draws, problem.groups)[problem.groups]
-    narrow = tangent.extend(selected)
-    broad = tangent.extend(np.concatenate([selected, _rivals(narrow, frequency, selected, problem.count)]))
-    freedom = max(clusters - 1 if clusters else problem.count - len(selected) - 1, 1)
+@dataclass(frozen=True)
+class Evidence:
+    """What is known about some estimates that concern one column."""
 
-    columns = np.array([column for draw in draws for column in draw["columns"]], dtype=np.int64)
-    weights = np.array([weight for draw in draws for weight in draw["weights"]])
-    resampled = {column: weights[columns == column] for column in selected}
-    errors = {
-        column: _resampled_error(again - estimate[column])
-        for column, again in resampled.items()
-        if len(again) >= LEAST_DRAWS
-    }
-    # The tangent takes rows to be independent. The selected columns show how much clusters add to its errors.
-    ratios = [error / narrow.error[column] for column, error in errors.items() if clusters and narrow.error[column]]
-    inflation = max(float(np.median(ratios)), 1.0) if ratios else 1.0
-
-    reach = stdtrit(freedom, 0.975) * inflation * broad.error
-    lower, upper = np.minimum(broad.change - reach, 0.0), np.maximum(broad.change + reach, 0.0)
-    luck = stdtrit(freedom, 1 - 0.025 / len(estimate))  # what the luckiest idle column seldom reaches
-    for column, again in resampled.items():
-        weight = estimate[column]
-        clear = problem.keep[column] or abs(weight) > luck * min(narrow.error[column], errors.get(column, np.inf))
-        ends = [weight if clear and frequency[column] >= SURE else 0.0]
-        if column in errors:
-            error, quantile = errors[column], stdtrit(1 / (1 / freedom + 1 / len(again)), 0.975)
-            ends += np.quantile(again, [0.025, 0.975]).tolist()
-        else:
-            error, quantile = inflation * narrow.error[column], stdtrit(freedom, 0.975)
-        moved = weight + broad.change[column] - narrow.change[column]
-        moved_error = np.sqrt(error**2 + max(broad.error[column] ** 2 - narrow.error[column] ** 2, 0.0))
-        for side in (-quantile, quantile):
-            ends += [weight + side * error, moved + side * moved_error]
-        lower[column], upper[column] = min(ends), max(ends)
-    return lower, upper
+    deviations: Floats  # of each refit that holds the column, from the estimates; NaN where it has no estimate
+    shares: Floats  # of the evidence, that those refits saw
+    adjustment: Adjustment
+    sure: bool  # the column is not in by luck
+    freedom: float
 
 
-def _resampled_error(gaps: Floats) -> float:
-    """A weight's standard error, from how its resamples differ from it.
-
-    Jumps to another selection are clipped: they go one way, and the resamples' own quantiles allow for them.
-    """
-    clipped = np.minimum(np.abs(gaps), 4.5 * np.median(np.abs(gaps)))  # three standard deviations
+def interval(estimates: Floats, conditional_errors: Floats, evidence: Evidence) -> Floats:
+    """(2, ...): the lower and the upper limits."""
+    known = np.isfinite(evidence.deviations)
+    count = np.maximum(known.sum(axis=0), 1)
     # A share s of a sample differs from the whole with (1 − s) / s times the variance of the whole.
-    return float(np.sqrt(np.mean(clipped**2) * SHARE / (1 - SHARE)))
+    squares = np.tensordot(evidence.shares / (1 - evidence.shares), np.where(known, evidence.deviations, 0) ** 2, 1)
+    by_refits = stdtrit(np.minimum(count, evidence.freedom), UPPER_LEVEL) * np.sqrt(squares / count)
+    quantile = stdtrit(evidence.freedom, UPPER_LEVEL)
+    reach = np.maximum(quantile * conditional_errors, np.where(count >= LEAST_SPREAD_REFITS, by_refits, 0.0))
+
+    moved = estimates * evidence.adjustment.factor
+    moved_reach = np.maximum(reach, quantile * np.hypot(conditional_errors, estimates * evidence.adjustment.error))
+    ends = [estimates - reach, estimates + reach, moved - moved_reach, moved + moved_reach]
+    ends += [] if evidence.sure else [np.zeros_like(estimates)]
+    return np.array([np.min(ends, axis=0), np.max(ends, axis=0)])
 
 
-def _rivals(narrow: Extension, frequency: Floats, selected: Ints, count: float) -> Ints:
-    """The columns left out that resamples often select, then those with the most evidence."""
-    evidence = np.abs(narrow.change) / (narrow.error + 1e-150)
-    priority = np.where((frequency >= RIVAL) & (evidence > 1.5), 100 * (1 + frequency), 0.0) + evidence
-    priority[selected] = 0.0
-    best = np.argsort(-priority, kind="stable")[: int(min(MOST_RIVALS, (count - len(selected)) / 10))]
-    return best[priority[best] > 2]
+def adjustments(working: WorkingModel) -> dict[int, Adjustment]:
+    """How each selected column would fare beside the columns that have the most evidence among those left out."""
+    alone, selected = working.added_alone, working.model.selected
+    z = np.abs(alone.change) / np.where(alone.error > 0, alone.error, np.inf)
+    z[np.isin(working.view.sources, selected)] = 0.0
+    most = int(np.clip((working.problem.count - len(selected)) // ROWS_A_MISSING, 0, MOST_MISSING))
+    missing = np.argsort(-z, kind="stable")[: min(most, np.count_nonzero(z > MISSING_Z))]
+    without, beside = working.selected_beside(missing[:0]), working.selected_beside(missing)
+    sizes = np.where(working.sizes > 0, working.sizes, np.inf)
+    factors = 1 + (beside.change - without.change) / sizes
+    errors = np.sqrt(np.maximum(beside.error**2 - without.error**2, 0.0)) / sizes
+    return {
+        column: Adjustment(factor=factor, error=error)
+        for column, factor, error in zip(selected.tolist(), factors, errors, strict=True)
+    }
+
+
+def weight_intervals(
+    working: WorkingModel,
+    sample: Problem,
+    refits: Sequence[Refit],
+    frequency: Floats,
+    adjusted: dict[int, Adjustment],
+    freedom: float,
+) -> Floats:
+    """(2, entries of `standardized_coef`)."""
+    model, alone = working.model, working.added_alone
+    reach = stdtrit(freedom, UPPER_LEVEL) * alone.error
+    ends = np.minimum(alone.change - reach, 0.0), np.maximum(alone.change + reach, 0.0)
+    limits = np.array([working.view.spread(end) for end in ends])
+
+    again = [(refit, _oriented_weights(refit, model, sample)) for refit in refits if len(refit.columns)]
+    for column, error in zip(model.selected.tolist(), working.selected_beside(model.selected[:0]).error, strict=True):
+        entries = model.sources == column
+        estimates = model.standardized_coef[entries]
+        holding = [(refit, weights[column]) for refit, weights in again if column in weights]
+        evidence = Evidence(
+            np.array([weights - estimates for _, weights in holding]).reshape(len(holding), len(estimates)),
+            np.array([refit.share for refit, _ in holding]),
+            adjusted[column],
+            sure=bool(frequency[column] >= FIRM or working.problem.keep[column]),
+            freedom=freedom,
+        )
+        # A weight near 1 is a correlation near 1, which has less room to vary than a slope.
+        errors = error * np.sqrt(1 - min(model.importance[column], model.strength) ** 2)
+        limits[:, entries] = interval(estimates, np.full(len(estimates), errors), evidence)
+    return limits
+
+
+def _oriented_weights(refit: Refit, model: IndexModel, sample: Problem) -> dict[int, Floats]:
+    """By column. Unless both links rise, an index's sign is a convention, so it follows the whole table's."""
+    assert refit.model is not None
+    weights = refit.model.standardized_coef
+    if not refit.model.shape == model.shape == "rising":
+        both = refit.model.index(sample.x[:, refit.columns]), model.index(sample.x)
+        weights = -weights if np.cov(*both, aweights=sample.weights, ddof=0)[0, 1] < 0 else weights
+    by_column = {column: weights[refit.model.sources == place] for place, column in enumerate(refit.columns.tolist())}
+    for column, levels in refit.unseen.items():
+        by_column[column][slice(None) if 0 in levels else levels - 1] = np.nan
+    return by_column

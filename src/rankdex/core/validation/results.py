@@ -1,9 +1,13 @@
 """What validation finds. Columns are positions in the problem's x."""
 
+from dataclasses import replace
 from typing import Literal
+
+from pydantic import Field
 
 from rankdex.core.arrays import FloatArray, IntArray, Record
 from rankdex.core.index.model import IndexModel
+from rankdex.core.problem import Problem
 from rankdex.core.validation.findings import AnyFinding
 
 Confidence = Literal["firm", "likely", "tentative", "forced"]
@@ -72,7 +76,7 @@ class Refit(Record):
     share: float
     columns: IntArray
     model: IndexModel | None  # None where the rows were too few to fit
-    unseen: dict[int, IntArray] = {}  # for a selected factor, the levels that these rows lack
+    unseen: dict[int, IntArray] = Field(default_factory=dict)  # for a selected factor, the levels that these rows lack
 
 
 class Adjustment(Record):
@@ -80,6 +84,16 @@ class Adjustment(Record):
 
     factor: float = 1.0
     error: float = 0.0  # what those columns add to the standard error, as a share of the effect
+
+
+class Sample(Record):
+    """The rows that warnings look at and effects are averaged over: on most tables, every distinct one."""
+
+    rows: IntArray
+    weights: FloatArray
+
+    def of(self, problem: Problem) -> Problem:
+        return replace(problem.rows(self.rows), weights=None if (self.weights == 1).all() else self.weights)
 
 
 class Validation(Record):
@@ -90,13 +104,14 @@ class Validation(Record):
     headline: tuple[int, ...]  # the first columns of the ladder that reach 90%
     warnings: tuple[AnyFinding, ...]
     frequency: FloatArray | None = None  # for each column, the share of the refits that select it
-    confidence: dict[int, Confidence] = {}  # for each selected column
+    confidence: dict[int, Confidence] = Field(default_factory=dict)  # for each selected column
     lower: FloatArray | None = None  # a 95% interval for each entry of the model's `standardized_coef`
     upper: FloatArray | None = None
     held_out: HeldOut | None = None
     unstable: bool = False  # most of the headline's columns are tentative
     alternates: tuple[Alternates, ...] = ()
-    # What the effects' intervals need:
+    # What the effects need:
+    sample: Sample
     refits: tuple[Refit, ...] = ()
-    adjustments: dict[int, Adjustment] = {}
+    adjustments: dict[int, Adjustment] = Field(default_factory=dict)
     freedom: float = 1.0  # the degrees of freedom of a standard error: rows, units or blocks of time, less those used

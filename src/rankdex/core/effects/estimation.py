@@ -1,0 +1,157 @@
+"""Effects and their intervals, from the model and its refits. Differences and log ratios are treated alike."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from rankdex.core.effects.counterfactual import Change, Counterfactual
+from rankdex.core.effects.measure import Measure
+from rankdex.core.effects.results import Comparison, Effect
+from rankdex.core.index.fit import fit_index
+from rankdex.core.index.linearise import Linearisation, linearise
+from rankdex.core.index.model import IndexModel
+from rankdex.core.problem import Floats, Problem
+from rankdex.core.validation.intervals import Evidence, interval
+from rankdex.core.validation.results import Adjustment, Refit, Validation
+from rankdex.core.validation.stability import FIRM
+
+REFIT_ROWS = 200  # a refit is compared with the model on the same rows, so few are enough to see how they differ
+ONE_WAY = 0.9  # the share of all the movement that must go one way for an effect to have a sign
+
+
+class Estimator:
+    def __init__(
+        self, problem: Problem, sample: Problem, model: IndexModel, validation: Validation, measure: Measure
+    ) -> None:
+        self.problem, self.sample, self.model = problem, sample, model
+        self.validation, self.measure = validation, measure
+        narrowed = model.narrowed()
+        self._all_rows = Counterfactual(narrowed, model.selected, sample.x, sample.row_weights)
+        self._x, self._weights = _spread_rows(sample, model)
+        self._few_rows = Counterfactual(narrowed, model.selected, self._x, self._weights)
+
+    def has(self, change: Change) -> bool:
+        return bool(self._all_rows.moved_terms(change))
+
+    def predictions(self, change: Change, values: Floats) -> Floats:
+        rows = self._all_rows
+        return self.measure.at(rows.model, rows.index(change, values)) @ rows.weights
+
+    def effects(self, change: Change, comparisons: list[Comparison]) -> list[Effect]:
+        if not comparisons:
+            return []
+        starts, ends = np.array([(each.start, each.end) for each in comparisons], dtype=float).T
+        before, after = self._before_and_after(self._all_rows, change, starts, ends)
+        estimates = self._compared(self._all_rows, before, after)
+        sizes = np.abs(after - before) @ self._all_rows.weights
+        limits = self._limits(change, starts, ends, estimates)
+        return [
+            self._effect(comparison, estimates[:, place], limits[..., place], sizes[place])
+            for place, comparison in enumerate(comparisons)
+        ]
+
+    def band(self, change: Change, starts: Floats, ends: Floats) -> Floats | None:
+        """(2, comparisons): the lower and upper limits of the differences."""
+        if not self.validation.resamples:
+            return None
+        return self._limits(change, starts, ends, self._estimates(self._all_rows, change, starts, ends))[:, 0]
+
+    def left_out(self, comparison: Comparison) -> Effect:
+        """No effect, with the interval that the column would get if it were forced in, stretched to hold none."""
+        limits = np.full((2, 2), np.nan)
+        if self.validation.resamples:
+            forced = replace(self.problem, keep=self.problem.keep | (self.problem.groups == comparison.column))
+            unrefitted = self.validation.model_copy(update={"refits": (), "adjustments": {}})
+            other = Estimator(forced, self.sample, fit_index(forced), unrefitted, self.measure)
+            change, limits = Change(comparison.column), np.zeros((2, 2))
+            if other.has(change):
+                starts, ends = np.array([[comparison.start], [comparison.end]], dtype=float)
+                found = other._limits(change, starts, ends, other._estimates(other._all_rows, change, starts, ends))
+                limits = np.array([np.minimum(found[0, :, 0], 0.0), np.maximum(found[1, :, 0], 0.0)])
+        return self._effect(comparison, np.zeros(2), limits, 0.0)
+
+    def _effect(self, comparison: Comparison, estimates: Floats, limits: Floats, size: float) -> Effect:
+        with np.errstate(over="ignore"):
+            ratios = np.exp([estimates[1], *limits[:, 1]]) if self.measure.ratio else np.full(3, np.nan)
+        lower, upper, ratio, ratio_lower, ratio_upper = (
+            float(each) if np.isfinite(each) else None for each in (*limits[:, 0], *ratios)
+        )
+        return Effect(
+            **comparison.model_dump(),
+            estimate=estimates[0],
+            lower=lower,
+            upper=upper,
+            ratio=ratio,
+            ratio_lower=ratio_lower,
+            ratio_upper=ratio_upper,
+            size=size,
+            both_ways=bool(abs(estimates[0]) < (2 * ONE_WAY - 1) * size),
+        )
+
+    def _limits(self, change: Change, starts: Floats, ends: Floats, estimates: Floats) -> Floats:
+        """(lower and upper, difference and log ratio, comparisons); NaN without resampling."""
+        validation, column = self.validation, change.column
+        if validation.frequency is None:
+            return np.full((2, *estimates.shape), np.nan)
+        centre = self._estimates(self._few_rows, change, starts, ends)
+        holding = [(refit, rows) for refit, rows in self._refits if rows.moved_terms(change)]
+        deviations = np.full((len(holding), *estimates.shape), np.nan)
+        for deviation, (refit, rows) in zip(deviations, holding, strict=True):
+            known = ~np.isin([starts, ends], refit.unseen.get(column, ())).any(axis=0)
+            deviation[:, known] = (self._estimates(rows, change, starts, ends) - centre)[:, known]
+        frequency = len(holding) / validation.resamples if change.cycle else validation.frequency[column]
+        evidence = Evidence(
+            deviations,
+            np.array([refit.share for refit, _ in holding]),
+            validation.adjustments.get(column, Adjustment()),
+            sure=bool(frequency >= FIRM or (self.problem.keep[column] and not change.cycle)),
+            freedom=validation.freedom,
+        )
+        limits = interval(estimates, self._conditional_errors(change, starts, ends), evidence)
+        # A difference and its ratio must agree on whether there may be no effect.
+        open_question = ((limits[0] <= 0) & (limits[1] >= 0))[: 2 if self.measure.ratio else 1].any(axis=0)
+        return np.where(open_question, [np.minimum(limits[0], 0.0), np.maximum(limits[1], 0.0)], limits)
+
+    def _conditional_errors(self, change: Change, starts: Floats, ends: Floats) -> Floats:
+        """Given the terms and the link: how far each estimate moves when the index's change does by its own error."""
+        rows = self._few_rows
+        errors = [self._linearised.error(rows.contrast(change, *each)) for each in zip(starts, ends, strict=True)]
+        before, after, half = rows.index(change, starts), rows.index(change, ends), np.array(errors)[:, None] / 2
+        wider, narrower = (
+            self._compared(rows, self.measure.at(rows.model, before - by), self.measure.at(rows.model, after + by))
+            for by in (half, -half)
+        )
+        return np.abs(wider - narrower) / 2
+
+    def _estimates(self, rows: Counterfactual, change: Change, starts: Floats, ends: Floats) -> Floats:
+        return self._compared(rows, *self._before_and_after(rows, change, starts, ends))
+
+    def _before_and_after(self, rows: Counterfactual, change: Change, starts: Floats, ends: Floats) -> Floats:
+        values, place = np.unique(np.concatenate([starts, ends]), return_inverse=True)
+        return self.measure.at(rows.model, rows.index(change, values))[place.reshape(2, -1)]
+
+    def _compared(self, rows: Counterfactual, before: Floats, after: Floats) -> Floats:
+        return np.array([(after - before) @ rows.weights, self.measure.log_ratio(before, after, rows.weights)])
+
+    @cached_property
+    def _linearised(self) -> Linearisation:
+        return linearise(self.model, self.problem)
+
+    @cached_property
+    def _refits(self) -> list[tuple[Refit, Counterfactual]]:
+        return [
+            (refit, Counterfactual(refit.model, refit.columns, self._x, self._weights))
+            for refit in self.validation.refits
+            if refit.model is not None
+        ]
+
+
+def _spread_rows(sample: Problem, model: IndexModel) -> tuple[Floats, Floats]:
+    """Rows at even steps of weight along the index, and how many steps each stands for."""
+    if len(sample.y) <= REFIT_ROWS:
+        return sample.x, sample.row_weights
+    order = np.argsort(model.index(sample.x), kind="stable")
+    steps = (np.arange(REFIT_ROWS) + 0.5) / REFIT_ROWS * sample.count
+    rows, counts = np.unique(order[np.searchsorted(np.cumsum(sample.row_weights[order]), steps)], return_counts=True)
+    return sample.x[rows], counts.astype(float)
