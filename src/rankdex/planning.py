@@ -1,7 +1,7 @@
 """Under plain `snakemake`: from the config to the plan of whichever analysis, study or cached file is asked for."""
 
 import sys
-import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from rankdex.pipeline.failures import raise_refusal
 from rankdex.pipeline.jobs import JOBS_FILE
 from rankdex.pipeline.plan import explain
 from rankdex.pipeline.publishing import is_published
-from rankdex.pipeline.run import Run, Target, not_older
+from rankdex.pipeline.run import Run, Target
 from rankdex.pipeline.step import Step, in_order
 from rankdex.settings import flatten
 from rankdex.store.files import write_text
@@ -20,33 +20,43 @@ from rankdex.studies.catalog import plan_study, study_settings
 
 
 class Planner:
-    """`changes` are the settings of a study that Snakemake's --config gives."""
+    """`changes` are the settings of a study that Snakemake's --config gives.
 
-    def __init__(self, config: Config, changes: dict[str, Any], dry: bool, cores: int, named: Path) -> None:
+    A published report's path holds no key, so Snakemake cannot tell that it is stale. `force` tells it to remake a file.
+    """
+
+    def __init__(
+        self, config: Config, changes: dict[str, Any], dry: bool, cores: int, named: Path, force: Callable[[str], None]
+    ) -> None:
         self._config, self._changes = config, flatten(changes)
+        self._force = force
         self._planned: dict[str, Target] = {}
         self.run = Run(Workspace(Path()), dry, cores, thorough=True, named=named)
 
     def ask_for(self, study: str | None) -> list[str]:
-        """Plan a study, or else every analysis, to be published and recorded even if nothing has changed."""
+        """The files that stand for a study, or else for every analysis. Each is published and recorded anew."""
         if not study and not self._config.analyses:
             raise InputError("There is no analysis in the config. Each has a `table` and a `response`.")
-        names = [f"study-{study}"] if study else list(self._config.analyses)
-        for name in names:
-            self._publish_again(self.plan(name))
-        return names
+        files = []
+        for name in [f"study-{study}"] if study else self._config.analyses:
+            receipt = self.plan(name).publication.file.with_suffix(".done")
+            files.append(str(receipt) if "{" in name else _page(name))
+            if not self.run.dry:
+                self._force(files[-1])
+        return files
 
     def plan(self, name: str) -> Target:
         if name not in self._planned:
             target = self._planned[name] = self._add(name)
+            self.run.jobs.by_key[target.publication.file.stem] = self.run.jobs.by_report[name]
             if self.run.dry:
                 for line in explain(target.publication.stages, done=False):
                     print(f"{name}: {line}", file=sys.stderr)
             else:
                 write_text(target.publication.file, target.publication.model_dump_json(), durable=False)
                 self.run.jobs.save(JOBS_FILE)
-            if not target.pending and not is_published(self.run.workspace, target.publication, target.last.output):
-                self._publish_again(target)
+            if target.pending or not is_published(self.run.workspace, target.publication, target.last.output):
+                self._force(_page(name))
         return self._planned[name]
 
     def find(self, key: str) -> None:
@@ -73,8 +83,6 @@ class Planner:
     def _study(self, study: str) -> Step:
         return plan_study(study, study_settings(self._config, study, self._changes), self.run.workspace.root)
 
-    def _publish_again(self, target: Target) -> None:
-        """Snakemake runs the `publish` rule if the cached report is newer than the published one."""
-        shown = self.run.workspace.reports / target.publication.name / "report.html"
-        if not self.run.dry and shown.exists():
-            not_older(target.last.output, max(time.time_ns(), shown.stat().st_mtime_ns + 1_000_000))
+
+def _page(name: str) -> str:
+    return f"reports/{name}/report.html"

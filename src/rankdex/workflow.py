@@ -46,7 +46,7 @@ class Plan:
             if self._given:
                 return [path for job in self._jobs.by_report.values() for path in _all(job)]
             with _refusing():
-                return [f"reports/{name}/report.html" for name in self._planner.ask_for(study)]
+                return self._planner.ask_for(study)
 
         return paths
 
@@ -55,7 +55,8 @@ class Plan:
         return lambda wildcards: [path for stage in stages for path in self._job(wildcards).inputs.get(stage, [])]
 
     def stored_table(self, wildcards: Wildcards) -> list[str]:
-        return self._job(wildcards).inputs[""]
+        """A dry run names the user's own file, unless Snakemake would take a part of its path for a wildcard."""
+        return [path for path in self._job(wildcards).inputs[""] if "{" not in path]
 
     def settings(self, wildcards: Wildcards) -> str:
         return self._job(wildcards).settings_file
@@ -116,6 +117,7 @@ class Plan:
             dry=workflow.executor_plugin is None or workflow.dryrun,
             cores=(workflow.resource_settings.cores or 1) if self._local else 1,
             named=Path.cwd() if moved else Path(),
+            force=lambda file: workflow.dag.forcefiles.add(file),
         )
 
     @property

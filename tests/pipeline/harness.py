@@ -1,6 +1,7 @@
 """Drive rankdex as a user does: in a new process, on files."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -43,7 +44,9 @@ def summary(workspace, name="t"):
 
 
 def published(workspace, name="t"):
-    return {file.name: file.read_bytes() for file in (workspace / "reports" / name).glob("[!.]*")}
+    """The report's files, but for the workspace's own name in their command."""
+    files = (workspace / "reports" / name).glob("[!.]*")
+    return {file.name: re.sub(rb" --workspace [\w./-]+", b"", file.read_bytes()) for file in files}
 
 
 class Watch:

@@ -11,7 +11,7 @@ def test_a_wheel_runs_the_main_job_outside_the_checkout(tmp_path, folder, origin
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path / "site")
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    where = call([sys.executable, "-c", "from rankdex.pipeline.code import *; print(WORKFLOW_ROOT)"], folder, env=env)
+    where = call([sys.executable, "-c", "from rankdex.pipeline.stages import *; print(WORKFLOW_ROOT)"], folder, env=env)
     assert where.stdout.strip() == str(tmp_path / "site/rankdex/_pipeline")
 
     assert "reused ingest" in rankdex(folder, *RUN, env=env).stdout

@@ -9,7 +9,8 @@ import pytest
 
 from rankdex import BestSubset, RankL1, RankOLS, SparseIndex
 from rankdex.cli.main import main
-from rankdex.config import Options, load_config
+from rankdex.config import Options
+from rankdex.config_file import load_config
 from rankdex.pipeline import sizing
 from tests.pipeline.harness import ROOT, RUN, call, frame, published, rankdex, snakemake, summary
 
@@ -84,7 +85,7 @@ def test_awkward_names_a_rival_and_an_ordered_response(tmp_path):
 
 
 def test_a_stage_runs_by_hand(folder, workspace):
-    (design,) = workspace.glob("data/cache/standardise/*.arrow")
+    (design,) = workspace.glob("data/cache/standardise/*.design")
     script = [sys.executable, ROOT / "scripts/rank_l1.py"]
     assert "--ties" in call([*script, "--help"], folder).stdout
     call([*script, "--design", design, "--c", "1.2", "--output", "fit.json"], folder)
@@ -96,7 +97,7 @@ def test_split_jobs_give_the_same_numbers_as_one(tmp_path, monkeypatch):
     table = pd.DataFrame(rng.normal(size=(150, 12)).cumsum(axis=1)).add_prefix("x")
     table.assign(y=table.x3 - table.x7 + rng.normal(size=150)).to_csv(tmp_path / "t.csv", index=False)
     rankdex(tmp_path, *RUN, "--workspace", "whole", "--cores", "1")
-    monkeypatch.setattr(sizing, "_SECONDS_A_JOB", 0.15)
+    monkeypatch.setattr(sizing, "_SECONDS_A_LOCAL_JOB", 0.01)
     monkeypatch.setattr(sizing, "delta_jobs", lambda *_: 2)
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SystemExit, match="0"):

@@ -4,7 +4,8 @@ import shlex
 import pytest
 
 from rankdex.cli.main import main
-from rankdex.config import Options, load_config
+from rankdex.config import Options
+from rankdex.config_file import load_config
 from rankdex.settings import assign, validate
 from tests.pipeline.harness import RUN, frame, snakemake
 

@@ -7,6 +7,7 @@ import pytest
 
 from rankdex.core.errors import InputError
 from rankdex.store import history, upkeep, versions
+from rankdex.store.files import remove
 from rankdex.store.workspace import Workspace
 
 
@@ -20,10 +21,10 @@ def workspace(tmp_path):
 def store(workspace, content, name="t"):
     table = workspace.root.parent / "t.csv"
     table.write_bytes(content)
-    version = versions.identify(table)
-    versions.keep_version(workspace, table, version)
-    history.note_version(workspace, name, version, table)
-    return version
+    history.begin(workspace, name)
+    stored = versions.keep_version(workspace, table)
+    history.note_version(workspace, name, stored, table.name)
+    return stored.name
 
 
 def flip(path, position=0):
@@ -44,13 +45,13 @@ def test_a_file_is_kept_once_and_read_only_under_its_hash(workspace):
 
 
 def test_a_file_that_changes_while_it_is_copied_is_not_stored(workspace, monkeypatch):
-    copy = shutil.copyfile
+    copy = versions._copy_and_hash
 
     def copy_after_a_write(source, target):
-        source.write_bytes(b"a,b\n1,3\n")
-        copy(source, target)
+        source.write_bytes(b"a,b\n1,30\n")
+        return copy(source, target)
 
-    monkeypatch.setattr(shutil, "copyfile", copy_after_a_write)
+    monkeypatch.setattr(versions, "_copy_and_hash", copy_after_a_write)
     with pytest.raises(InputError, match="changed while it was being read"):
         store(workspace, b"a,b\n1,2\n")
     assert not list((workspace.root / versions.VERSIONS).iterdir())
@@ -97,13 +98,39 @@ def test_a_newer_format_is_refused(workspace, file):
     store(workspace, b"a\n")
     path = workspace.store / file
     path.chmod(0o644)
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
     with pytest.raises(InputError, match="newer rankdex"):
         history.entries(Workspace(workspace.root), "t")
 
 
-def test_a_folder_that_gc_would_empty_must_not_be_the_users(tmp_path):
+def test_a_new_workspace_does_not_take_over_the_users_cache(tmp_path):
     (tmp_path / "data/cache").mkdir(parents=True)
     (tmp_path / "data/cache/mine.txt").touch()
     with pytest.raises(InputError, match="did not make"):
         Workspace(tmp_path).lock()
+
+
+@pytest.mark.parametrize("counted", [True, False], ids=["counted", "from before counts"])
+@pytest.mark.parametrize("lost", ["t/000001.json", "t/000002.json", "t/000003.json", "t", "."])
+def test_a_lost_part_of_the_history_is_found(workspace, lost, counted):
+    for number in range(3):
+        store(workspace, b"%d" % number)
+    if not counted:
+        shutil.rmtree(workspace.root / history.LATEST)
+    assert not list(upkeep.find_damage(workspace))
+    remove(workspace.root / history.HISTORY / lost)
+    assert "missing" in next(upkeep.find_damage(workspace))
+
+
+def test_a_lost_entry_stays_missed_after_later_ones(workspace):
+    store(workspace, b"1")
+    history.entry_file(workspace, "t", 1).unlink()
+    store(workspace, b"2")
+    assert ["000001.json is missing" in line for line in upkeep.find_damage(workspace)] == [True]
+
+
+def test_a_damaged_entry_leaves_the_others_in_reach(workspace, capsys):
+    _, second = store(workspace, b"1"), store(workspace, b"2")
+    flip(history.entry_file(workspace, "t", 1), 40)
+    assert history.resolve_version(workspace, "t", second[:6]) == second
+    assert "000001.json is damaged" in capsys.readouterr().err

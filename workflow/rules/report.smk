@@ -62,3 +62,9 @@ rule publish:
     localrule: True
     shell:
         "{python:q} {scripts:q}/publish.py --report {input.report} --plan {params.plan}"
+
+
+use rule publish as publish_by_key with:
+    # For an analysis with braces in its name, which Snakemake cannot have in a path.
+    output:
+        temp(touch("data/cache/publish/{key}.done")),

@@ -14,7 +14,7 @@ from rankdex.store.files import PARTIAL_PREFIX, remove
 from rankdex.store.workspace import CACHE, LOGS, SNAKEMAKE_LOG, Workspace
 
 # With the endings that earlier releases gave their outputs.
-_ENDINGS = "|".join(map(re.escape, {*STAGES.values(), ".arrow", ".parquet", ".log", ".args"}))
+_ENDINGS = "|".join(map(re.escape, {*STAGES.values(), ".arrow", ".parquet", ".log", ".args", ".done"}))
 _KEYED = re.compile(rf"{KEY_PATTERN}({_ENDINGS})(\.checksum)?")
 _IN_FOLDERS = {*REPORT_FILES, *STUDY_FILES, "exhibits.json", ".snakemake_timestamp"}
 

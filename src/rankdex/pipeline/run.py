@@ -132,12 +132,12 @@ class Run:
         for step in reused:
             for source in step.sources:
                 if isinstance(source, Path):
-                    times[source] = not_older(self.workspace.root / source, 0)
+                    times[source] = _not_older(self.workspace.root / source, 0)
             inputs = (times[source if isinstance(source, Path) else source.output] for source in step.sources)
-            times[step.output] = not_older(self.workspace.root / step.output, max(inputs, default=0))
+            times[step.output] = _not_older(self.workspace.root / step.output, max(inputs, default=0))
 
 
-def not_older(output: Path, nanoseconds: int) -> int:
+def _not_older(output: Path, nanoseconds: int) -> int:
     """Bring an output's time up to `nanoseconds`, and give its time. A missing output passes the time on."""
     marker = output / ".snakemake_timestamp"  # Snakemake reads a folder's time from this
     stamped = marker if marker.exists() else output
