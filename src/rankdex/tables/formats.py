@@ -1,48 +1,43 @@
 """A file's format, from its bytes: a stored version has no name to go by."""
 
-import gzip
 import re
-import zlib
 from pathlib import Path
-from typing import Literal
 
 from rankdex.core.errors import InputError
-from rankdex.tables.limits import check_size, check_unpacked
 
-Format = Literal["parquet", "workbook", "stata", "gzip", "text"]
-_SIGNATURES: dict[Format, bytes] = {
+_SIGNATURES = {
     "parquet": rb"PAR1\x15",
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-    "stata": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01",
-    "gzip": rb"\x1f\x8b",
+    "Stata": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01",
+    "SPSS": rb"\$FL[23]",
+    "SAS": rb"\x00{12}\xc2\xea\x81\x60",
+    "SAS transport": rb"HEADER RECORD\*{7}LIB",
 }
-_BLOCK_BYTES = 1 << 20
+_UNSUPPORTED = {
+    "JSON": rb'(\xef\xbb\xbf)?\s*(\[\s*[\[{]|\{\s*")',
+    "HTML or XML": rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|!--|html|head|meta|body|table|\?xml)",
+    "PDF": rb"%PDF-",
+    "Arrow (Feather)": rb"ARROW1",
+    "SQLite": rb"SQLite format",
+}
 
 
-def file_format(path: Path) -> Format:
+def file_format(path: Path) -> str:
+    """One of `_SIGNATURES`, or "text", which may be compressed."""
+    if path.is_dir():
+        return "parquet"
     try:
         with open(path, "rb") as file:
-            start = file.read(16)
+            start = file.read(256)
     except OSError as error:
         raise InputError(f"Cannot read {str(path)!r}: {error.strerror}.") from error
-    return next((name for name, signature in _SIGNATURES.items() if re.match(signature, start)), "text")
+    name = next((name for name, sign in (_SIGNATURES | _UNSUPPORTED).items() if re.match(sign, start)), "text")
+    if name in _UNSUPPORTED:
+        raise InputError(f"The file is {name}, which rankdex does not read. Save the table as CSV or Parquet.")
+    return name
 
 
-def text_bytes(path: Path) -> bytes:
-    """The bytes of a text file, unpacked. A packed file is measured first, so that a huge one costs no memory."""
-    if file_format(path) != "gzip":
-        check_unpacked(path.stat().st_size)
-        return path.read_bytes()
-    try:
-        with gzip.open(path) as file:
-            size = lines = 0
-            while block := file.read(_BLOCK_BYTES):
-                size, lines = size + len(block), lines + block.count(b"\n")
-                check_unpacked(size)
-                check_size(lines - 1, 1)
-                if size > (lines + 1) * 16 * _BLOCK_BYTES and b"\r" not in block:
-                    raise InputError("The unpacked file has lines of more than 16 MB, which is the limit.")
-            file.seek(0)
-            return file.read()
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"The gzip file is damaged or cut short ({error}).") from error
+def parquet_files(path: Path) -> list[Path]:
+    """The file itself, or a folder's files without the marks and checksums that Spark and others leave there."""
+    inside = (file for file in sorted(path.rglob("*")) if file.is_file()) if path.is_dir() else [path]
+    return [file for file in inside if not any(part[0] in "._" for part in file.relative_to(path).parts)]

@@ -1,18 +1,35 @@
-"""A pandas DataFrame as a table, typed by the same rules as a file."""
+"""A pandas or polars DataFrame as a table."""
 
-from dataclasses import replace
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
 from rankdex.tables.options import ReadOptions
-from rankdex.tables.reading.assemble import assemble
-from rankdex.tables.reading.typed import from_pandas
+from rankdex.tables.reading.assemble import Formats, assemble
+from rankdex.tables.reading.source import typed_source
 from rankdex.tables.table import Table
 
 
-def from_frame(frame: Any) -> Table:
-    """The columns keep the frame's own names, as strings. A categorical column is always a factor."""
-    if frame.columns.empty:
-        return Table({}, len(frame))
-    raw = from_pandas(frame)
-    table = assemble(raw, ReadOptions())
-    return replace(table, columns=dict(zip(raw.names, table.columns.values(), strict=True)))
+def from_frame(frame: Any, options: ReadOptions | None = None, formats: Formats | None = None) -> Table:
+    """The columns keep the frame's own names, as strings, and its types. `formats` is as for `read_table`."""
+    series = frame.get_columns() if hasattr(frame, "get_columns") else [each for _, each in frame.items()]
+    names = [str(name) for name in frame.columns]
+    source = typed_source(names, len(frame), lambda j: _to_arrow(series[j]))
+    return assemble(source, options or ReadOptions(), True, formats, names)
+
+
+def _to_arrow(series: Any) -> pa.Array:
+    if hasattr(series, "to_arrow"):
+        return series.to_arrow()
+    if series.dtype.kind == "f":  # Arrow takes no sparse column
+        return pa.array(series.to_numpy(np.float64, na_value=np.nan))
+    if series.dtype.name == "category":
+        levels = series.cat.categories
+        labels = pa.array(levels if levels.dtype.kind in "biufM" else list(map(str, levels)))
+        codes = series.cat.codes.to_numpy()
+        return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), labels, ordered=series.cat.ordered)
+    try:
+        return pa.array(series.dt.to_timestamp() if series.dtype.name.startswith("period") else series)
+    except (pa.ArrowException, TypeError, OverflowError):  # cells of several types, or a sparse column
+        return pa.array(series.to_numpy() if series.dtype.kind in "biu" else series.astype("string"))

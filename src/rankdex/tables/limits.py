@@ -5,7 +5,7 @@ from rankdex.core.errors import InputError
 MOST_ROWS = 20_000_000
 MOST_COLUMNS = 200_000
 MOST_CELLS = 1_000_000_000  # 8 GB as a matrix
-MOST_UNPACKED_BYTES = 2 << 30  # of a text file or a workbook
+MOST_UNPACKED_BYTES = 2 << 30  # of a workbook, which is read whole
 MOST_LEVELS = 100  # of one factor; rarer ones are pooled
 
 
@@ -17,11 +17,3 @@ def check_size(rows: int, columns: int, what: str = "The table") -> None:
     ):
         if count > limit:
             raise InputError(f"{what} has more than {limit:,} {noun}, which is the limit. Use a part of it.")
-
-
-def check_unpacked(size: int) -> None:
-    if size > MOST_UNPACKED_BYTES:
-        raise InputError(
-            f"The file holds more than {MOST_UNPACKED_BYTES >> 30} GiB when unpacked, which is the limit for text and "
-            "workbooks. Save it as Parquet."
-        )

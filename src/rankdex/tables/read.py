@@ -1,33 +1,40 @@
 """A file as a table of typed columns."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from rankdex.core.errors import InputError
-from rankdex.tables.formats import file_format, text_bytes
+from rankdex.tables.formats import file_format
 from rankdex.tables.options import ReadOptions
-from rankdex.tables.reading.assemble import assemble
-from rankdex.tables.reading.delimited import read_delimited
-from rankdex.tables.reading.typed import read_parquet, read_stata
-from rankdex.tables.reading.workbook import read_workbook
+from rankdex.tables.reading.assemble import Formats, assemble, in_batches
+from rankdex.tables.reading.delimited import open_delimited
+from rankdex.tables.reading.parquet_files import open_parquet_files
+from rankdex.tables.reading.source import Source
+from rankdex.tables.reading.statistical import open_statistical
+from rankdex.tables.reading.workbook import open_workbook
 from rankdex.tables.table import Table
 
 
-def read_table(path: Path | str, options: ReadOptions | None = None, keep_empty_rows: bool = False) -> Table:
-    """Read delimited text (gzipped too), a workbook, Parquet or Stata.
+def read_table(
+    path: Path | str, options: ReadOptions | None = None, keep_empty_rows: bool = False, formats: Formats | None = None
+) -> Table:
+    """With `keep_empty_rows`, rows of empty cells and totals stay, so that results line up with the file.
 
-    With `keep_empty_rows`, rows of empty cells and a row of totals stay, so that results line up with the file.
+    With `formats`, only those columns are read, each as the fit's was. None leaves a column's format to its cells.
     """
-    path, options = Path(path), options or ReadOptions()
+    options = options or ReadOptions()
+    return assemble(_open(Path(path), options), options, keep_empty_rows, formats)
+
+
+def read_batches(path: Path | str, options: ReadOptions, formats: Formats) -> Iterator[Table]:
+    """New rows, a few megabytes at a time, with the empty ones kept. The last batch has all the notes."""
+    return in_batches(_open(Path(path), options), options, formats)
+
+
+def _open(path: Path, options: ReadOptions) -> Source:
     form = file_format(path)
     if options.sheet is not None and form != "workbook":
         raise InputError(f"The sheet {options.sheet!r} was asked for, but the file is not a workbook.")
-    match form:
-        case "parquet":
-            raw = read_parquet(path)
-        case "stata":
-            raw = read_stata(path)
-        case "workbook":
-            raw = read_workbook(path, options)
-        case _:
-            raw = read_delimited(text_bytes(path), options)
-    return assemble(raw, options, keep_empty_rows)
+    if form in ("text", "workbook"):
+        return (open_delimited if form == "text" else open_workbook)(path, options)
+    return open_parquet_files(path) if form == "parquet" else open_statistical(path, form, options)

@@ -1,25 +1,19 @@
-"""A table of typed columns, and its Parquet file."""
+"""A table of typed columns."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from pathlib import Path
-from typing import Any, Literal
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from rankdex.core.errors import InputError, suggestion
-from rankdex.core.problem import Floats, Mask
+from rankdex.core.problem import Floats, Ints, Mask
 from rankdex.core.wording import listed, tidy
-from rankdex.tables.parquet import open_parquet, read_header, to_arrow, to_floats, write_parquet
+from rankdex.tables.cell_format import CellFormat, Kind
 
-Kind = Literal["number", "date", "text"]
 EPOCH = datetime(1970, 1, 1)
-_ROWS_READ_AT_ONCE = 50_000
-_SPELT = "\tas spelt"  # no name holds a tab
+_CELLS_HELD = 20_000_000  # 160 MB; a larger table's columns are read when they are asked for
 
 
 @dataclass(frozen=True)
@@ -28,15 +22,16 @@ class Column:
     kind: Kind = "number"
     levels: tuple[str, ...] = ()
     ordered: bool = False  # the file itself says that the levels run from low to high
-    notes: tuple[str, ...] = ()  # what reading did to it, each a sentence without its subject
+    notes: tuple[str, ...] = ()  # what reading did to it, each a sentence without its subject and without a cell
     doubt: str | None = None  # why it cannot be used as it is: an error, but only for someone who needs the column
-    spelt: "Column | None" = None  # the words behind a few numbers or dates, should they turn out to be levels
+    format: CellFormat = field(default_factory=CellFormat)
+    bounds: Floats | None = None  # (n, 2), if any cell is a limit such as "<0.9"; an exact value is both its bounds
 
     def __len__(self) -> int:
         return len(self.values)
 
     def rows(self, chosen: Mask) -> "Column":
-        return replace(self, values=self.values[chosen], spelt=None if self.spelt is None else self.spelt.rows(chosen))
+        return replace(self, values=self.values[chosen], bounds=None if self.bounds is None else self.bounds[chosen])
 
     def label(self, value: float) -> str:
         """One of `values` as a person would write it."""
@@ -46,17 +41,21 @@ class Column:
             return self.levels[int(value)]
         if self.kind == "date":
             return (EPOCH + timedelta(seconds=round(value * 86400, 3))).isoformat(" ").removesuffix(" 00:00:00")
-        return repr(float(value) + 0.0).removesuffix(".0")
+        return str(bool(value)).lower() if self.format.truth else repr(float(value) + 0.0).removesuffix(".0")
 
     def as_text(self) -> "Column":
-        """The same column with each distinct value as a level."""
+        """The same column with each distinct value as a level, which settles any doubt about its values."""
         if self.kind == "text":
-            return self
-        if self.spelt is not None:
-            return self.spelt
-        distinct = np.unique(self.values[~np.isnan(self.values)])
-        codes = np.where(np.isnan(self.values), np.nan, np.searchsorted(distinct, self.values))
-        return Column(codes, "text", tuple(map(self.label, distinct)), notes=self.notes)
+            return replace(self, doubt=None)
+        codes, present = np.full(len(self), np.nan), ~np.isnan(self.values)
+        if self.bounds is None:
+            distinct, codes[present] = np.unique(self.values[present], return_inverse=True)
+            levels = tuple(map(self.label, distinct))
+        else:
+            distinct, codes[present] = np.unique(self.bounds[present], return_inverse=True, axis=0)
+            spans = ("-".join(dict.fromkeys(map(self.label, ends))) for ends in distinct)
+            levels = tuple(f">{s[:-4]}" if s.endswith("-inf") else s.replace("-inf-", "<") for s in spans)
+        return Column(codes, "text", levels, notes=self.notes, format=self.format)
 
 
 def look_up(by_code: ArrayLike, codes: Floats, gap: float = np.nan) -> Floats:
@@ -68,16 +67,12 @@ def look_up(by_code: ArrayLike, codes: Floats, gap: float = np.nan) -> Floats:
 @dataclass(frozen=True)
 class Table:
     columns: Mapping[str, Column]  # in file order
-    rows: int
+    lines: Ints  # each row's line in a text file or a sheet, or else its position; from 1
     notes: list[str] = field(default_factory=list)  # what reading did to the file as a whole
 
-    def respelt(self, names: Collection[str]) -> "Table":
-        """The table with its columns also under `names`, where only letter case differs and one match is clear."""
-        ours, theirs = (Counter(name.casefold() for name in each) for each in (self.columns, names))
-        own = {name.casefold(): name for name in self.columns}
-        source = {name: own[key] for name in names if ours[key := name.casefold()] == theirs[key] == 1}
-        source |= {name: name for name in self.columns}
-        return replace(self, columns=_OnDemand(source, lambda name: self.columns[source[name]]))
+    @property
+    def rows(self) -> int:
+        return len(self.lines)
 
     def find(self, name: str, role: str) -> str:
         """The table's own spelling of a column's name. Letter case matters only where it tells two columns apart."""
@@ -94,44 +89,22 @@ class Table:
     def part(self, names: Iterable[str], rows: Mask) -> "Table":
         """Some columns and rows. Nothing is copied until a column is asked for."""
         fetch = self.columns.__getitem__ if rows.all() else lambda name: self.columns[name].rows(rows)
-        return Table(_OnDemand(names, fetch), int(rows.sum()), self.notes)
+        return Table(_OnDemand(names, fetch), self.lines[rows], self.notes)
 
     def with_text(self, names: Collection[str]) -> "Table":
         """The table with these columns' values as levels."""
         columns = self.columns
         return replace(self, columns=_OnDemand(columns, lambda n: columns[n].as_text() if n in names else columns[n]))
 
-    def write(self, path: Path | str) -> None:
-        """Every column is stored as floats; the header holds kinds, levels and notes."""
-        stored = dict(self.columns)
-        stored |= {name + _SPELT: column.spelt for name, column in stored.items() if column.spelt is not None}
-        described = {
-            name: {key: value for key, value in vars(column).items() if key not in ("values", "spelt")}
-            for name, column in stored.items()
-            if column.kind != "number" or column.notes
-        }
-        schema = pa.schema([pa.field(name, pa.float64(), nullable=False) for name in stored])
-        table = pa.Table.from_arrays([to_arrow(column.values) for column in stored.values()], schema=schema)
-        write_parquet(path, table, {"notes": self.notes, "columns": described}, max(self.rows, 1))
 
-    @classmethod
-    def load(cls, path: Path | str) -> "Table":
-        """Long columns stay on disk until asked for, so that a table and its matrix are never both in memory."""
-        file = open_parquet(path)
-        header, rows = read_header(file), file.metadata.num_rows
-        positions = {name: position for position, name in enumerate(file.schema_arrow.names)}
-
-        def fetch(name: str) -> Column:
-            described = header["columns"].get(name, {})
-            fields: Any = {key: tuple(value) if isinstance(value, list) else value for key, value in described.items()}
-            spelt = fetch(name + _SPELT) if name + _SPELT in positions else None
-            return Column(to_floats(file.reader.read_column(positions[name])), spelt=spelt, **fields)
-
-        columns = _OnDemand((name for name in positions if not name.endswith(_SPELT)), fetch)
-        return cls(columns if rows > _ROWS_READ_AT_ONCE else dict(columns), rows, header["notes"])
+def table_of(names: Collection[str], fetch: Callable[[str], Column], lines: Ints, notes: list[str]) -> Table:
+    columns = _OnDemand(names, fetch)
+    return Table(columns if len(names) * len(lines) > _CELLS_HELD else dict(columns), lines, notes)
 
 
 class _OnDemand(Mapping[str, Column]):
+    """Columns that are made each time they are asked for, so that one at a time is in memory."""
+
     def __init__(self, names: Iterable[str], fetch: Callable[[str], Column]) -> None:
         self._names, self._fetch = dict.fromkeys(names), fetch
 

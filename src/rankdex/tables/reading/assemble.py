@@ -1,91 +1,121 @@
-"""From a format's raw columns to a table: typed, named, and without blank rows or a row of totals."""
+"""From a source's cells to a table: named, typed, and with only the rows that are observations."""
 
-import re
 from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
-import pyarrow.compute as pc
 
-from rankdex.core.errors import InputError
-from rankdex.core.problem import Mask
-from rankdex.core.wording import counted, listed, tidy
+from rankdex.core.errors import InputError, suggestion
+from rankdex.core.wording import listed, tidy
+from rankdex.tables.cell_format import CellFormat
 from rankdex.tables.identifiers import UNNAMED
+from rankdex.tables.limits import check_size
 from rankdex.tables.options import ReadOptions
-from rankdex.tables.parquet import to_arrow, to_floats
-from rankdex.tables.reading.cells import type_columns
-from rankdex.tables.reading.raw import Cells, RawTable
-from rankdex.tables.table import Column, Table
+from rankdex.tables.reading.cells import Context, type_column
+from rankdex.tables.reading.layout import COLUMNS_JUDGED, is_figure
+from rankdex.tables.reading.numbers import proven_marks
+from rankdex.tables.reading.rows import Spool, observations
+from rankdex.tables.reading.source import Cells, Source
+from rankdex.tables.table import Column, Table, table_of
 
-_TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
-
-
-def assemble(raw: RawTable, options: ReadOptions, keep_empty_rows: bool = False) -> Table:
-    if not raw.columns or not len(raw.columns[0]):
-        raise InputError("The table has no rows of data.")
-    if raw.laid_out:
-        raw = _without_blanks(raw, keep_empty_rows)
-    columns = type_columns(raw, options)
-    if raw.laid_out and not keep_empty_rows and _ends_in_totals(raw, columns):
-        chosen = np.arange(len(columns[0])) < len(columns[0]) - 1
-        raw = _rows(raw, chosen, "The last row holds totals, so it was skipped.")
-        columns = type_columns(raw, options)
-    return Table(dict(zip(_names(raw.names), columns, strict=True)), len(columns[0]), raw.notes)
+Formats = Mapping[str, CellFormat | None]
+_NO_ROWS = "The table has no rows of data."
 
 
-def _names(written: list[str]) -> list[str]:
-    names = [tidy(name) for name in written]
-    blank = [j for j, name in enumerate(names) if not name]
-    for number, j in enumerate(blank, 1):
-        names[j] = f"({UNNAMED})" if len(blank) == 1 else f"({UNNAMED} {number})"
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+def assemble(
+    source: Source, options: ReadOptions, keep_rows: bool, formats: Formats | None, names: list[str] | None = None
+) -> Table:
+    """`names` are used as they are, in place of the tidied ones."""
+    context, column, lines = _contexts(source, options), source.column, np.arange(1, source.rows + 1)
+    used = list(range(len(source.names)))
+    if column is None:
+        spool = Spool(source)
+        if len(spool.lines) and not keep_rows:
+            spool.keep(observations(spool, source, context(None)))
+        column, lines = spool.column, spool.lines
+        used = [j for j in used if source.names[j].strip() or spool.written[j]]
+    check_size(len(lines), len(used))
+    if not len(lines) and names is None:
+        raise InputError(_NO_ROWS)
+    positions, fetch = _positions(source, used, formats, names), column
+
+    def typed(name: str) -> Column:
+        return _typed(name, fetch(positions[name]), context((formats or {}).get(name)), formats is not None)
+
+    return table_of(positions, typed, lines, source.all_notes())
+
+
+def in_batches(source: Source, options: ReadOptions, formats: Formats) -> Iterator[Table]:
+    """Each batch is read as the one before it was, so that the whole file has one format."""
+    positions = _positions(source, list(range(len(source.names))), formats)
+    context, columns = _contexts(source, options), None
+    contexts = {name: context(fitted) for name, fitted in formats.items()}
+    for lines, cells in source.batches(list(positions.values())):
+        earlier = columns
+        columns = {name: _typed(name, own, contexts[name], True) for name, own in zip(positions, cells, strict=True)}
+        for name, column in columns.items():
+            for setting in ("decimal", "dates") if earlier else ():
+                if getattr(contexts[name].written, setting) not in (None, getattr(column.format, setting)):
+                    raise InputError(f"Column {name!r} changes format after line {lines[0]:,}. Set read.{setting}.")
+            if not np.isnan(column.values).all():
+                contexts[name] = replace(contexts[name], written=column.format, fitted=True)
+        yield Table(columns, lines, source.all_notes())
+    if columns is None:
+        raise InputError(_NO_ROWS)
+
+
+def _typed(name: str, cells: Cells, context: Context, needed: bool) -> Column:
+    column = type_column(name, cells, context)
+    if needed and column.doubt:
+        raise InputError(f"Column {name!r} {column.doubt}")
+    return column
+
+
+def _contexts(source: Source, options: ReadOptions) -> Callable[[CellFormat | None], Context]:
+    head = [[cell for cell in cells if cell] for cells in zip_longest(*(row[:COLUMNS_JUDGED] for row in source.head))]
+    marks = {mark for cells in head if 2 * sum(map(is_figure, cells)) > len(cells) for mark in proven_marks(cells)}
+    proven = next(iter(marks)) if len(marks) == 1 else None
+    separator = source.separator if len(source.names) > 1 else None
+
+    def context(fitted: CellFormat | None) -> Context:
+        known = fitted or CellFormat()
+        inherited = known.decimal if separator in (None, known.separator) else None
+        usual = "." if separator == "," else None
+        given = {key: getattr(options, key) or getattr(known, key) for key in ("dates", "first_year", "percent")}
+        given |= {
+            key: tuple(sorted({*getattr(options, key), *getattr(known, key)})) for key in ("missing", "not_missing")
+        }
+        given |= {"decimal": options.decimal or (proven if marks else inherited or usual), "separator": separator}
+        return Context(options, known.model_copy(update=given), fitted is not None, source.column is not None)
+
+    return context
+
+
+def _positions(
+    source: Source, used: list[int], formats: Formats | None, names: list[str] | None = None
+) -> dict[str, int]:
+    """Where each column is. With `formats`, only those, whose names may differ in case where that is clear."""
+    own = names or [tidy(source.names[j]) for j in used]
+    blank = [at for at, name in enumerate(own) if not name and not names]
+    for number, at in enumerate(blank, 1):
+        own[at] = f"({UNNAMED})" if len(blank) == 1 else f"({UNNAMED} {number})"
+    if repeated := [name for name, count in Counter(own).items() if count > 1 and name in (formats or [name])]:
         raise InputError(
-            f"Duplicate column names: more than one column is called {listed(repeated)}. Give each its own name, "
-            "or set read.header if the names are in another row."
+            f"Duplicate column names: more than one column is called {listed(repeated)}. Give each its own name"
+            + ("." if names else ", or set read.header if the names are in another row.")
         )
-    return names
-
-
-def _written(cells: Column | Cells) -> Mask:
-    if isinstance(cells, Column):
-        return ~np.isnan(cells.values)
-    return to_floats(pc.utf8_length(pc.utf8_trim_whitespace(cells))) > 0
-
-
-def _without_blanks(raw: RawTable, keep_empty_rows: bool) -> RawTable:
-    used = [j for j, name in enumerate(raw.names) if name.strip() or _written(raw.columns[j]).any()]
-    raw = replace(raw, names=[raw.names[j] for j in used], columns=[raw.columns[j] for j in used])
-    filled = np.zeros(len(raw.columns[0]), dtype=bool)
-    for cells in raw.columns:
-        filled |= _written(cells)
-        if filled.all():
-            return raw
-    if keep_empty_rows:
-        return raw
-    if not filled.any():
-        raise InputError("The table has no rows of data.")
-    return _rows(raw, filled, f"Skipped {counted(int((~filled).sum()), 'blank row')}.")
-
-
-def _rows(raw: RawTable, chosen: Mask, note: str) -> RawTable:
-    positions = to_arrow(np.flatnonzero(chosen))
-    columns = [cells.rows(chosen) if isinstance(cells, Column) else cells.take(positions) for cells in raw.columns]
-    return replace(raw, columns=columns, notes=[*raw.notes, note])
-
-
-def _ends_in_totals(raw: RawTable, columns: list[Column]) -> bool:
-    if len(columns[0]) < 5:
-        return False
-    for cells in raw.columns[:3]:
-        if isinstance(cells, Column) or not _TOTAL.fullmatch((cells[-1].as_py() or "").strip()):
-            continue
-        if pc.sum(pc.equal(cells, cells[-1])).as_py() == 1:  # else "average" is just a level
-            return True
-    sums = 0
-    for column in columns:
-        last, rest = column.values[-1], column.values[:-1]
-        if column.kind == "number" and np.isfinite(last) and np.isfinite(total := np.nansum(rest)):
-            if abs(last - total) > 1e-6 * abs(last):
-                return False
-            sums += int(np.count_nonzero(np.nan_to_num(rest)) > 3)
-    return sums >= 2
+    positions = dict(zip(own, used, strict=True))
+    if formats is None:
+        return positions
+    folded = Counter(tidy(name).casefold() for name in own if name not in formats)
+    spare = {key: positions[name] for name in own if folded[key := tidy(name).casefold()] == 1 and name not in formats}
+    found = {
+        name: positions.get(name, spare.pop(tidy(name).casefold(), -1) if name not in positions else -1)
+        for name in formats
+    }
+    if absent := [name for name, position in found.items() if position < 0]:
+        hint = suggestion(absent[0], sorted(set(own) - set(formats)))
+        raise InputError(f"The new rows lack {listed(absent, 20)}, which the model needs.{hint}")
+    return found

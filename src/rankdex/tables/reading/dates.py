@@ -1,75 +1,94 @@
 """Dates as days since 1970, and times as hours."""
 
 import re
+from datetime import date
 
 import numpy as np
-import pyarrow.compute as pc
 
-from rankdex.core.problem import Floats, Mask
-from rankdex.tables.parquet import to_floats
+from rankdex.tables.cell_format import CellFormat
 from rankdex.tables.reading.words import Reading, Words, matching, pick
+from rankdex.tables.table import EPOCH
 
-_TIME = r"(?:,?[ T]+\d{1,2}:\d\d.{0,24})?"
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_YEAR_FIRST = rf"\d{{4}}(?:[-/.]\d\d?[-/.]\d\d?{_TIME}|[-/](?:0[1-9]|1[0-2]))"
-_YEAR_LAST = rf"(\d\d?)([-/.])(\d\d?)[-/.](\d{{4}}|\d\d)({_TIME})"
-_MONTH_NAMED = (
-    rf"(?i)(?:[a-z]+,? )?(?:\d\d?(?:st|nd|rd|th)?[-. /]*{_MONTH}[-, /]*(?:\d{{4}}|\d\d)"
-    rf"|{_MONTH}[- ](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}}){_TIME}"
+_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october"]
+_MONTHS += ["november", "december"]
+_MONTH = "(?P<month>" + "|".join(f"{name}|{name[:3]}" for name in _MONTHS) + r"|sept)\.?"
+_ZONES = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
+_ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_CLOCK = (
+    r"(?P<hours>\d{1,4}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:[.,]\d+)?))? ?(?:(?P<half>[ap])\.?m\.?)? ?"
+    rf"(?P<zone>{'|'.join(_ZONES)})? ?(?:(?P<sign>[-+])(?P<ahead>\d\d?):?(?P<part>\d\d)?)?"
 )
-_CLOCK = r"(?P<hours>\d{1,3}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?"
+_DAY, _YEAR, _WEEKDAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"'?(?P<year>\d{4}|\d\d)", r"(?:[a-z]+,? )?"
+_DATES = [
+    rf"(?i){form}(?:,?[ T]+{_CLOCK})?"
+    for form in (
+        r"(?P<year>\d{4})[-/.年년] ?(?P<month>\d\d?)[-/.月월] ?(?P<day>\d\d?)[.日일]?",
+        rf"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)[-/.] ?{_YEAR}",
+        rf"{_WEEKDAY}{_DAY}[-. /]*{_MONTH}[-, /]*{_YEAR}",
+        rf"{_WEEKDAY}{_MONTH}[- /]{_DAY},?[- /]{_YEAR}",
+        rf"{_MONTH}[- ](?P<year>\d{{4}})",
+        r"(?P<year>\d{4})[-/](?P<month>0[1-9]|1[0-2])",
+        r"(?P<year>\d{4})[年년] ?(?P<month>\d\d?)[月월]",
+    )
+]
+_POSIX_FIRST_YEAR = 1969
+_UNCLEAR_YEARS = range(36, 69)  # as likely a birth in the last century as a due date in this one
 
 
-def like_dates(words: Words) -> Mask:
-    return matching(words.distinct, f"{_YEAR_FIRST}|{_YEAR_LAST}|{_MONTH_NAMED}")
+def read_times(words: Words, written: CellFormat) -> Reading:
+    shaped, hours = matching(words.distinct, f"(?i){_CLOCK}"), np.full(len(words.distinct), np.nan)
+    hours[shaped] = [_hours(_parts([f"(?i){_CLOCK}"], word)) for word in pick(words.distinct, np.flatnonzero(shaped))]
+    found = written.model_copy(update={"kind": "number", "unit": "h"})
+    return Reading(hours, shaped, found, ("times were read as numbers, with 1:30 as 1.5",))
 
 
-def like_times(words: Words) -> Mask:
-    return matching(words.distinct, _CLOCK)
-
-
-def read_times(words: Words) -> Reading:
-    parts = pc.extract_regex(words.distinct, f"^{_CLOCK}$").flatten()
-    hours, minutes, seconds = (to_floats(pc.utf8_lpad(part, 1, "0")) for part in parts)
-    return Reading(hours + minutes / 60 + seconds / 3600, ["times were read as numbers, with 1:30 as 1.5"])
-
-
-def read_dates(words: Words, chosen: Mask, order: str | None) -> Reading:
-    text, notes = words.distinct, []
-    year_last = np.flatnonzero(matching(text, _YEAR_LAST))
-    rewritten = np.array(text.to_pylist(), dtype=object)
-    if len(year_last):
-        parts = [re.findall(_YEAR_LAST, word)[0] for word in pick(text, year_last)]
-        day_first, month_first = (any(int(part[at]) > 12 for part in parts) for at in (0, 2))
-        if order is None and day_first != month_first:
+def read_dates(words: Words, written: CellFormat, order_is_set: bool) -> Reading:
+    """Unless it is set, `written.dates` yields to the order that the column's own cells prove."""
+    shaped = matching(words.distinct, "|".join(re.sub(r"\?P<\w+>", "?:", form) for form in _DATES))
+    cells = pick(words.distinct, np.flatnonzero(shaped))
+    parts = [_parts(_DATES, cell) for cell in cells]
+    order, first_year, doubt, notes = written.dates, written.first_year, None, []
+    if year_last := [(cell, part) for cell, part in zip(cells, parts, strict=True) if "first" in part]:
+        day_first, month_first = (any(int(part[at]) > 12 for _, part in year_last) for at in ("first", "second"))
+        if day_first != month_first and not order_is_set:
             order = "dmy" if day_first else "mdy"
-        if order is None and not month_first and all(part[1] == "." for part in parts):
+        if order is None and not month_first and all(part["mark"] == "." for _, part in year_last):
             order = "dmy"  # nobody who writes points puts the month first
         if order is None:
-            example = text[int(year_last[0])].as_py()
-            doubt = f"has dates such as {example!r}, and it is unclear whether the day or the month comes first. "
-            return Reading(np.zeros(len(text)), [], doubt + "Use --set read.dates=dmy or --set read.dates=mdy.")
-        rewritten[year_last] = [_year_first(part, order) for part in parts]
+            doubt = f"has dates such as {year_last[0][0]!r}, and it is unclear whether the day or the month comes "
+            doubt += "first. Set read.dates=dmy or read.dates=mdy."
         notes.append(f"dates were read with the {'day' if order == 'dmy' else 'month'} first")
-    days = np.full(len(text), np.nan)
-    days[chosen] = _days(rewritten[chosen].tolist())
-    return Reading(days, notes)
+    if short := {int(part["year"]): cell for cell, part in zip(cells, parts, strict=True) if len(part["year"]) == 2}:
+        if first_year is None and (unclear := [short[year] for year in _UNCLEAR_YEARS if year in short]):
+            doubt = f"has dates such as {unclear[0]!r}, whose century is unclear. Give the earliest year that two "
+            doubt += "digits can stand for, such as read.first_year=1930."
+        notes.append(f"years of two digits were counted from {first_year or _POSIX_FIRST_YEAR} (see read.first_year)")
+    days = np.full(len(shaped), np.nan)
+    days[shaped] = [_days(part, order, first_year or _POSIX_FIRST_YEAR) for part in parts]
+    return Reading(days, shaped, written.model_copy(update={"kind": "date", "dates": order}), tuple(notes), doubt)
 
 
-def _year_first(parts: tuple[str, ...], order: str) -> str:
-    first, _, second, year, time = parts
-    day, month = (first, second) if order == "dmy" else (second, first)
-    century = "" if len(year) == 4 else "20" if year < "69" else "19"  # as POSIX has it
-    return f"{century}{year}-{month:0>2}-{day:0>2}{time}" if int(month) <= 12 else ""
+def _parts(forms: list[str], cell: str) -> dict[str, str]:
+    found = next(filter(None, (re.fullmatch(form, cell) for form in forms)))
+    return {name: text.lower() for name, text in found.groupdict().items() if text}
 
 
-def _days(dates: list[str]) -> Floats:
-    import pandas as pd
+def _days(part: dict[str, str], order: str | None, first_year: int) -> float:
+    if "first" in part:
+        part = part | dict(
+            zip(("day", "month")[:: 1 if order == "dmy" else -1], (part["first"], part["second"]), strict=True)
+        )
+    year = int(part["year"]) if len(part["year"]) == 4 else first_year + (int(part["year"]) - first_year) % 100
+    month = int(part["month"]) if part["month"].isdigit() else [m[:3] for m in _MONTHS].index(part["month"][:3]) + 1
+    try:
+        days = (date(year, month, int(part.get("day", 1))) - EPOCH.date()).days
+    except ValueError:
+        return np.nan
+    return (days * 86400 + round(_hours(part) * 3600, 6)) / 86400 if "hours" in part else days
 
-    days = np.full(len(dates), np.nan)
-    for form in ("ISO8601", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p", "mixed"):  # the last is by far the slowest
-        if not (left := np.isnan(days)).any():
-            break
-        times = pd.to_datetime(pd.Series(dates)[left], format=form, errors="coerce", utc=True)
-        days[left] = (times.dt.as_unit("us") - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds() / 86400
-    return days
+
+def _hours(part: dict[str, str]) -> float:
+    hours = int(part["hours"]) % 12 + 12 * (part["half"] == "p") if "half" in part else int(part["hours"])
+    ahead = (int(part.get("ahead", 0)) + int(part.get("part", 0)) / 60) * (-1 if part.get("sign") == "-" else 1)
+    clock = hours * 3600 + int(part["minutes"]) * 60 + float(part.get("seconds", "0").replace(",", "."))
+    return clock / 3600 - (ahead if "sign" in part else _ZONES[part.get("zone", "utc")])

@@ -1,149 +1,173 @@
-"""CSV and its relatives."""
+"""CSV and its relatives, in blocks of whole lines."""
 
 import csv
 import io
-import re
-from collections.abc import Iterator
-from itertools import chain, islice, zip_longest
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
 
+import chardet
+import numpy as np
 import pyarrow as pa
-import pyarrow.csv
-from charset_normalizer import from_bytes
+from xopen import xopen
 
 from rankdex.core.errors import InputError
-from rankdex.core.wording import counted, listed
-from rankdex.tables.limits import check_size
+from rankdex.core.wording import counted
+from rankdex.tables.limits import MOST_CELLS, MOST_ROWS, check_size
 from rankdex.tables.options import ReadOptions
-from rankdex.tables.reading.layout import HEAD_ROWS, Layout, find_layout, is_figure
-from rankdex.tables.reading.raw import Cells, RawTable
+from rankdex.tables.reading.layout import HEAD_ROWS, find_layout, is_figure
+from rankdex.tables.reading.source import Batch, Source, columns_of, split
+from rankdex.tables.size import guess_shape
 
-_HEAD_BYTES = 1 << 24
-_SNIFFED_CHARACTERS = 1 << 14
+BLOCK_CHARACTERS = 1 << 23
+_LONGEST_LINE = 1 << 24
+_ENCODINGS = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "cp1251",
+    "gb18030",
+    "cp932",
+]
+_NO_SEPARATOR = "\x1f"
 _END = "\ufdd0"  # a noncharacter, so no file ends with it
 
 
-def read_delimited(data: bytes, options: ReadOptions) -> RawTable:
-    data, notes = _utf8(data, options.encoding)
+def open_delimited(path: Path, options: ReadOptions) -> Source:
+    with _opened(path, None) as file:
+        start = file.read(1 << 25)
+    encoding = options.encoding or chardet.detect(start, max_bytes=1 << 25, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise InputError("The file is in no format that rankdex reads. If it is text, set read.encoding.")
     wanted = HEAD_ROWS + (options.header or 0)
-    lines = [line.decode(errors="ignore") for line in data[:_HEAD_BYTES].splitlines(keepends=True)[: 5 * wanted]]
-    separator = _separator(lines, options)
-    check_size((data.count(b"\n") or data.count(b"\r")) - wanted, max(line.count(separator) for line in lines or [""]))
-
-    csv.field_size_limit(2**31 - 1)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    with _opened(path, encoding) as text:
+        lines = ["\n" if number in options.skip else line for number, line in enumerate(_lines(text, 3 * wanted), 1)]
+    separator = _separator("".join(lines[max((options.header or 0) - 1, 0) :])[: 1 << 15], options)
+    reader = _reader(iter(lines), separator, options)
     head = [(row, reader.line_num) for row in islice(reader, wanted)]
     layout = find_layout([row for row, _ in head], options.header)
-    skipped = head[layout.start - 1][1] if layout.start else 0
-    body = memoryview(data)[len("".join(lines[:skipped]).encode()) :]
-
-    # Arrow is many times faster, but takes only rows of one length whose quotes close and follow their separator.
-    regular = data.count(b'"') % 2 == 0 and separator != " " and f'{separator} "'.encode() not in data
-    columns = _regular_columns(body, separator, len(layout.names)) if regular else None
-    names = layout.names
-    if columns is None:
-        names, columns = _ragged_columns(_records(body, separator, skipped), layout, notes)
-    if len(names) == 1:
+    names, body = layout.names, [row for row, _ in head[layout.start :] if len(row) > 1 or "".join(row).strip()]
+    notes = [f"The text was read as {encoding} (see read.encoding)."] * (not encoding.lower().startswith("utf"))
+    if len(names) == 1 and options.separator is None:
+        separator, body = _NO_SEPARATOR, [[separator.join(row)] for row in body]
         notes.append("Only one column was found; read.separator sets the character between columns.")
-    return RawTable(names, list(columns), notes + layout.notes, separator, laid_out=True)
+    elif (
+        body
+        and all(len(row) == len(names) + 1 and row[-1] for row in body)
+        and len(dict(r[:2] for r in body)) == len(body)
+    ):
+        names = ["", *names]  # as R writes them
+        notes.append("Every row has one more cell than there are names, so the first was taken for the row's name.")
+    if (rows := guess_shape(path)[0]) > min(MOST_ROWS, MOST_CELLS // len(names)):  # counting is quicker than reading
+        with _opened(path, encoding) as text:
+            rows = -wanted
+            while block := text.read(BLOCK_CHARACTERS):
+                check_size(rows := rows + block.count("\n"), len(names))
+
+    def batches(columns: Sequence[int]) -> Iterator[Batch]:
+        with _opened(path, encoding) as text:
+            done = len(list(_lines(text, head[layout.start - 1][1] if layout.start else 0)))
+            while block := text.read(BLOCK_CHARACTERS) + "".join(_lines(text, 1)):
+                block += "\n" * (not block.endswith("\n"))
+                (numbers, cells), done = _regular(block, done, source, options) or _ragged(
+                    block, text, done, source, options
+                )
+                if len(numbers):
+                    yield numbers, [cells[j] for j in columns]
+
+    source = Source(names, batches, notes + layout.notes, head=body, separator=separator)
+    source.remarks["Skipped {}, as read.skip asks."] += options.skip
+    return source
 
 
-def _utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
-    # A table's symbols and codes look like noise to a detector of prose, so the first encoding that fits is taken.
-    allowed = [encoding] if encoding else ["utf_8", "utf_16", "utf_32", "cp1252"]
-    match = from_bytes(data, steps=1, chunk_size=1, threshold=100, cp_isolation=allowed, preemptive_behaviour=False)
-    best = match.best()
-    if best is None:
-        raise InputError(
-            f"The file is not {encoding or 'UTF-8, UTF-16 or Windows-1252'} text, a workbook, Parquet or Stata. "
-            "If it is text, name its encoding, as in --set read.encoding=shift_jis."
-        )
-    guessed = best.encoding == "cp1252" and not encoding
-    notes = ["The text was read as Windows-1252 (read.encoding names another encoding)."] if guessed else []
-    return str(best).encode(), notes
-
-
-def _separator(lines: list[str], options: ReadOptions) -> str:
-    if options.separator is not None:
-        separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator, options.separator)
-        if len(separator.encode()) != 1 or separator in '"\r\n':
-            raise InputError(f"read.separator must be one character, 'tab' or 'space', not {options.separator!r}.")
-        return separator
-    if lines and (declared := re.fullmatch(r'"?sep=([,;|\t])"?\s*', lines[0])):
-        return declared[1]
-    sample = ""
-    for count, line in enumerate(filter(str.strip, lines[max((options.header or 0) - 1, 0) :])):
-        if count == HEAD_ROWS or (len(sample) > _SNIFFED_CHARACTERS and count > 2):
-            break
-        sample += line.replace("\0", "").rstrip("\r\n")[: 32 * _SNIFFED_CHARACTERS] + "\n"
-    present = [mark for mark in ",;\t|" if mark in sample]
-    if re.fullmatch(r"[^,;\t|\n]*\n(?:-?\d+,\d+\n|[^,;\t|\n]*\n)+", sample) and "," in present:
-        return ";"  # one name over one column, with decimal commas
-    if len(present) < 2:
-        return "".join(present) or ","
-    for mark in "\t;":  # these are rarer inside values than commas are, so being regular is proof enough
-        if mark in present and len({line.count(mark) for line in sample[:-1].split("\n")}) == 1:
-            return mark
-    from clevercsv import Detector  # slow to import, and most files leave it nothing to choose
-
-    dialect = Detector().detect(sample, delimiters=present)
-    return (dialect and dialect.delimiter) or max(present, key=sample.count)
-
-
-def _regular_columns(body: memoryview, separator: str, width: int) -> list[Cells] | None:
-    names = [str(j) for j in range(width)]
+@contextmanager
+def _opened(path: Path, encoding: str | None) -> Iterator[IO]:
+    """The file unpacked: its text, or without an encoding its bytes."""
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 26, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
-            ),
-        )
+        with open(path, "rb") as packed, xopen(packed, "rb", threads=0) as file:
+            yield io.TextIOWrapper(file, encoding) if encoding else file
+    except InputError:
+        raise
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"The file cannot be read as {encoding} ({error}). Set read.encoding.") from error
+    except Exception as error:  # every decompressor has errors of its own
+        raise InputError(f"The file is damaged or cut short ({error}).") from error
+
+
+def _lines(text: IO[str], most: int | None = None) -> Iterator[str]:
+    for line in islice(iter(lambda: text.readline(_LONGEST_LINE), ""), most):
+        if len(line) == _LONGEST_LINE:
+            raise InputError(f"The file has a line of more than {_LONGEST_LINE >> 20} MB, which is the limit.")
+        yield line
+
+
+def _separator(sample: str, options: ReadOptions) -> str:
+    if options.separator is None:
+        from clevercsv import Detector  # slow to import
+
+        return getattr(Detector().detect(sample, delimiters=",;\t|"), "delimiter", None) or ","
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator, options.separator)
+    if len(separator.encode()) != 1 or separator in '"\r\n':
+        raise InputError(f"read.separator must be one character, 'tab' or 'space', not {options.separator!r}.")
+    return separator
+
+
+def _reader(lines: Iterator[str], separator: str, options: ReadOptions) -> "csv.Reader":
+    csv.field_size_limit(2**31 - 1)
+    lines = (line.rstrip() + "\n" for line in lines) if separator == " " else lines
+    quoting = csv.QUOTE_NONE if options.quotes == "keep" else csv.QUOTE_MINIMAL
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
+
+
+def _regular(block: str, done: int, source: Source, options: ReadOptions) -> tuple[Batch, int] | None:
+    """Arrow is many times faster than `csv`, but its answer is taken only where every line is one whole row."""
+    separator, width, count = str(source.separator), len(source.names), block.count("\n")
+    if separator == " " or ('"' in block and f'{separator} "' in block) or max(options.skip, default=0) > done:
+        return None
+    try:  # a quote left open swallows the row that is added here
+        columns = split(block + separator * (width - 1) + "x\n", separator, width, options.quotes != "keep")
     except pa.ArrowInvalid:
         return None
-    return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+    if len(columns[0]) != count + 1:
+        return None
+    return (done + np.arange(1, count + 1), [cells[:count] for cells in columns]), done + count
 
 
-def _records(body: memoryview, separator: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not a blank line, with the line on which it starts."""
-    text = io.TextIOWrapper(io.BytesIO(body), encoding="utf-8", newline="")
-    lines = (line.rstrip() + "\n" for line in text) if separator == " " else text
-    reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
-    line = skipped + 1
-    for row in reader:
-        if row == [_END]:
-            return
-        if row and row[-1].endswith(_END):
-            raise InputError(f'Line {line:,} opens a quote (") that never closes.')
-        if len(row) > 1 or "".join(row).strip():
-            yield line, row
-        line = skipped + reader.line_num + 1
-
-
-def _ragged_columns(
-    records: Iterator[tuple[int, list[str]]], layout: Layout, notes: list[str]
-) -> tuple[list[str], list[Cells]]:
-    rows, names = list(records), layout.names
-    remarks: list[str] = []
-    while rows and len(names) > 1 and len(rows[-1][1]) == 1 and not is_figure(rows[-1][1][0]):
-        remarks.insert(0, rows.pop()[1][0])
-    if remarks:
-        notes.append(f"Text under the table was skipped ({listed(remarks, 2)}).")
-
-    # R writes no name above its row names.
-    one_longer = rows and all(len(row) == len(names) + 1 for _, row in rows)
-    if one_longer and any(row[-1] for _, row in rows) and len({row[0] for _, row in rows}) == len(rows):
-        names = ["", *names]
-        notes.append("Every row has one more cell than there are names, so the first was taken for the row's name.")
-    for line, row in rows:
-        if any(map(str.strip, row[len(names) :])):
+def _ragged(block: str, rest: IO[str], done: int, source: Source, options: ReadOptions) -> tuple[Batch, int]:
+    """Row by row, and on into the `rest` of the file if the block ends inside quotes."""
+    separator, width, count = str(source.separator), len(source.names), block.count("\n")
+    named = max((j + 1 for j, name in enumerate(source.names) if name.strip()), default=0)
+    numbered = enumerate(chain(io.StringIO(block), _lines(rest), [_END]), done + 1)
+    reader = _reader(("\n" if number in options.skip else line for number, line in numbered), separator, options)
+    rows = {}
+    while reader.line_num < count:
+        line, row = done + reader.line_num + 1, next(reader)
+        if row and row[-1].rstrip().endswith(_END):
+            raise InputError(f'Line {line:,} opens a quote (") that never closes. Close it, or set read.quotes=keep.')
+        if (last := done + reader.line_num) > line:
+            whole = [part.count(separator) == width - 1 for part in separator.join(row).split("\n") if part]
+            if options.quotes is None and sum(whole) > len(whole) / 2:
+                raise InputError(
+                    f'A quote (") that opens on line {line:,} closes on line {last:,}, but those lines look like '
+                    "rows of their own. If they are, set read.quotes=keep; if they are one row, read.quotes=enclose."
+                )
+            source.remarks["A quoted cell runs over several lines, from {}."].append(line)
+        if any(map(str.strip, row[width:])):
             raise InputError(
-                f"Line {line:,} has {len(row):,} cells, but the header has {counted(len(names), 'name')}. Quote "
-                "any value that holds the separator, or set read.separator or read.header."
+                f"Line {line:,} has {len(row):,} cells, but the header has {counted(width, 'name')}. Quote any value "
+                f"that holds the separator, or set read.separator, read.header or read.skip={line}."
             )
-    named = max(j for j, name in enumerate(names) if name.strip()) + 1
-    if short := [line for line, row in rows if len(row) < named and any(row)]:
-        notes.append(f"Cells are lacking in {counted(len(short), 'row')}, from line {short[0]:,}; they count as gaps.")
-    columns = islice(zip_longest([None] * len(names), *(row for _, row in rows)), len(names))
-    return names, [pa.array([cell or None for cell in column[1:]], pa.string()) for column in columns]
+        if len(row) < 2 and not "".join(row).strip():
+            source.remarks["Skipped {}: blank."] += [line] * (line not in options.skip)
+        elif len(row) == 1 < named and not is_figure(row[0]):
+            source.remarks["Skipped {}: a remark, with no values."].append(line)
+        else:
+            source.remarks["Cells are lacking on {}; they count as gaps."] += [line] * (len(row) < named)
+            rows[line] = row
+    return (np.array(list(rows)), columns_of(rows.values(), width) if rows else []), done + reader.line_num

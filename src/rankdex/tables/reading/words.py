@@ -11,9 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankdex.core.problem import Floats, Ints, Mask
-from rankdex.core.wording import listed, tidy
-from rankdex.tables.levels import GAP_WORDS, level_key
+from rankdex.core.wording import counted, listed, tidy
+from rankdex.tables.cell_format import CellFormat
+from rankdex.tables.levels import GAP_WORDS, NO_VALUE, level_key, one_level
 from rankdex.tables.parquet import to_arrow, to_floats
+from rankdex.tables.reading.source import Cells
 from rankdex.tables.table import Column, look_up
 
 
@@ -23,62 +25,71 @@ class Words:
     codes: Floats  # each row's position in `distinct`; NaN for an empty cell
 
     @classmethod
-    def of(cls, cells: pa.Array) -> "Words":
-        encoded = pc.utf8_trim_whitespace(cells).dictionary_encode()
-        return cls(encoded.dictionary, to_floats(encoded.indices))
+    def of(cls, cells: Cells) -> "Words":
+        encoded = pa.chunked_array(pc.utf8_trim_whitespace(pa.chunked_array(cells))).dictionary_encode()
+        distinct = encoded.chunks[-1].dictionary if encoded.num_chunks else pa.nulls(0, cells.type)
+        codes = to_floats(pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32()))
+        return cls(pc.replace_substring_regex(distinct, '^="(.*)"$', r"\1"), codes)  # how Excel is told to keep 007
 
     @cached_property
     def counts(self) -> Ints:
         return np.bincount(self.codes[~np.isnan(self.codes)].astype(np.int64), minlength=len(self.distinct))
 
-    def among(self, spellings: Collection[str]) -> Mask:
-        return matching(self.distinct, "(?i)" + "|".join(map(escape, sorted(spellings))))
+    def gaps(self, written: CellFormat) -> Mask:
+        """The words that are gaps in a column of numbers or dates."""
+        gaps = matching(self.distinct, "|".join([NO_VALUE, *(f"(?i:{escape(word)})" for word in written.missing)]))
+        return (
+            gaps & ~matching(self.distinct, "|".join(map(escape, written.not_missing))) if written.not_missing else gaps
+        )
 
     def examples(self, chosen: Mask, most: int = 3) -> str:
-        """The commonest of the chosen words, for a message."""
+        """The commonest of the chosen words, for an error. A note must not quote them."""
         positions = np.flatnonzero(chosen)
         return listed(pick(self.distinct, positions[np.argsort(-self.counts[positions], kind="stable")]), most)
-
-    def spread(self, by_word: Floats) -> Floats:
-        return look_up(by_word, self.codes)
 
 
 @dataclass(frozen=True)
 class Reading:
     values: Floats  # one for each distinct word; NaN where it cannot be read
-    notes: list[str]
+    shaped: Mask  # the words that look like this kind of value, read or not
+    format: CellFormat
+    notes: tuple[str, ...] = ()
     doubt: str | None = None
+    bounds: Floats | None = None
 
 
-def matching(strings: pa.Array, pattern: str) -> Mask:
+def matching(strings: Cells, pattern: str) -> Mask:
     return to_floats(pc.match_substring_regex(strings, f"^(?:{pattern})$")) == 1
 
 
 def pick(strings: pa.Array, positions: Ints) -> list[str]:
-    return strings.take(to_arrow(positions)).to_pylist()
+    return strings.take(to_arrow(positions)).to_pylist() if len(positions) else []
 
 
-def to_text(words: Words, missing: Collection[str] = (), sort: bool = True) -> Column:
-    """Levels that differ only in case or spaces become one, under their commonest spelling."""
+def to_text(words: Words, written: CellFormat, join: bool) -> Column:
+    """With `join`, a word in several styles becomes one level, under its commonest spelling."""
+    gaps, missing = GAP_WORDS - set(written.not_missing), set(map(level_key, written.missing))
     spellings = [tidy(word) for word in words.distinct.to_pylist()]
-    counts = words.counts.tolist()
-    gaps = GAP_WORDS | {level_key(word) for word in missing}
-    members = defaultdict(list)
-    for position, key in enumerate(map(level_key, spellings)):
-        if key not in gaps and counts[position]:
-            members[key].append(position)
-
-    levels, merged = {}, []
-    for positions in members.values():
-        if len(positions) > 1:
-            positions.sort(key=lambda position: (-counts[position], spellings[position]))
-            if others := [spellings[at] for at in positions if spellings[at] != spellings[positions[0]]]:
-                merged.append(f"{others[0]!r} is {spellings[positions[0]]!r}")
-        levels[spellings[positions[0]]] = positions
-    names = sorted(levels) if sort else list(levels)
-    code = [np.nan] * len(spellings)
-    for number, name in enumerate(names):
-        for position in levels[name]:
-            code[position] = number
-    notes = [f"levels that differ only in case or spaces were joined ({', '.join(sorted(merged)[:3])})"] * bool(merged)
-    return Column(words.spread(np.array(code, dtype=np.float64)), "text", tuple(names), notes=tuple(notes))
+    rows: dict[str, int] = defaultdict(int)
+    for spelling, count in zip(spellings, words.counts.tolist(), strict=True):
+        if count and spelling not in gaps and not (missing and level_key(spelling) in missing):
+            rows[spelling] += count
+    alike, level = defaultdict(list), {spelling: spelling for spelling in rows}
+    for spelling in rows if join else ():
+        alike[level_key(spelling)].append(spelling)
+    for group in alike.values():
+        if len(group) > 1 and (one_level(group) or set(alike) == {"n", "y"}):
+            level |= dict.fromkeys(group, min(group, key=lambda spelling: (-rows[spelling], spelling)))
+    codes = {name: code for code, name in enumerate(sorted(set(level.values())))}
+    notes = {
+        f"{counted(len(rows) - len(codes), 'spelling')} that differed only in case or spaces joined another level": (
+            len(rows) > len(codes)
+        ),
+        "short codes that differ only in case were kept apart": join and len(codes) > len(alike),
+        "NA was read as a gap; read.not_missing=NA keeps it as a code": (
+            "NA" in gaps and "NA" in spellings and len(rows) > 1 and all(len(s) == 2 and s.isupper() for s in rows)
+        ),
+    }
+    values = look_up([codes.get(level.get(spelling, ""), np.nan) for spelling in spellings], words.codes)
+    said = tuple(note for note, holds in notes.items() if holds)
+    return Column(values, "text", tuple(codes), notes=said, format=written.model_copy(update={"kind": "text"}))

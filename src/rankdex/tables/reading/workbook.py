@@ -1,55 +1,72 @@
 """Excel and OpenDocument workbooks."""
 
 import re
-from datetime import date, datetime
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import numpy as np
-import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from rankdex.core.errors import InputError, suggestion
 from rankdex.core.wording import listed
-from rankdex.tables.limits import check_unpacked
+from rankdex.tables import limits
 from rankdex.tables.options import ReadOptions
 from rankdex.tables.reading.layout import HEAD_ROWS, find_layout, is_figure
-from rankdex.tables.reading.raw import Cells, RawTable
-from rankdex.tables.table import Column
+from rankdex.tables.reading.source import Batch, Source, columns_of
 
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_PERCENT_STYLE = re.compile(rb'<xf [^>]*numFmtId="(?:9|10)"|formatCode="[^"]*%')
 
 
-def read_workbook(path: Path, options: ReadOptions) -> RawTable:
+def open_workbook(path: Path, options: ReadOptions) -> Source:
     try:
-        if is_zipfile(path):
-            with ZipFile(path) as archive:
-                check_unpacked(sum(member.file_size for member in archive.infolist()))
+        members = {member.filename: member.file_size for member in ZipFile(path).infolist()} if is_zipfile(path) else {}
+        if sum(members.values()) > (most := limits.MOST_UNPACKED_BYTES):
+            raise InputError(f"The file unpacks to more than {most >> 30} GiB, which is the limit. Save it as CSV.")
         with open(path, "rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheet = _choose_sheet(book, options.sheet)
-        rows = sheet.to_python(skip_empty_area=False, preserve_errors=False, empty_as_none=True)
+        sheet = _choose_sheet(book, options.sheet, merges := "content.xml" not in members)  # but for OpenDocument
+        cells = sheet.to_python(skip_empty_area=False, preserve_errors=False, empty_as_none=True)
     except (CalamineError, BadZipFile) as error:
         raise InputError(
-            f"The file cannot be read as a workbook ({error}). Save the table alone as .xlsx or CSV, with no "
-            "password; unpack a zip archive first."
+            f"The file is a zip archive, or a workbook that cannot be read ({error}). Unpack an archive; save a "
+            "workbook's table alone as .xlsx or CSV, with no password."
         ) from error
 
-    notes = []
-    if others := [name for name in book.sheet_names if name != sheet.name]:
-        notes.append(f"The sheet {sheet.name!r} was read; --sheet chooses among the others, {listed(others, 8)}.")
-    head = [[_text(cell) or "" for cell in row] for row in rows[: HEAD_ROWS + (options.header or 0)]]
-    layout = find_layout(head, options.header)
-    body = rows[layout.start :]
-    columns = [_column(cells) for cells in zip(*body, strict=True)]
-    return RawTable(layout.names, columns, notes + layout.notes, laid_out=True)
+    wanted = HEAD_ROWS + (options.header or 0)
+    has_percent = "xl/styles.xml" in members and _PERCENT_STYLE.search(ZipFile(path).read("xl/styles.xml"))
+    percent = _percent_columns(path, sheet.name, wanted) if has_percent else set()
+    rows = [[_text(cell, j in percent) for j, cell in enumerate(row)] for row in cells]
+    for number in options.skip:
+        rows[number - 1 : number] = [[] for _ in rows[number - 1 : number]]
+    layout = find_layout(rows[:wanted], options.header)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+        for row in (
+            rows[top + 1 : bottom + 1] if top >= layout.start and left < len(rows[min(top, len(rows) - 1)]) else ()
+        ):
+            row[left : left + 1] = [rows[top][left]]
+    lines = np.setdiff1d(np.arange(layout.start, len(rows)) + 1, options.skip).astype(np.int64)
+
+    def batches(positions: Sequence[int]) -> Iterator[Batch]:
+        if len(lines):
+            columns = columns_of((rows[line - 1] for line in lines), len(layout.names))
+            yield lines, [columns[j] for j in positions]
+
+    others = [name for name in book.sheet_names if name != sheet.name]
+    notes = [f"The sheet {sheet.name!r} was read; read.sheet chooses another: {listed(others, 8)}."] * bool(others)
+    source = Source(layout.names, batches, notes + layout.notes, head=rows[layout.start : wanted])
+    source.remarks["Skipped {}, as read.skip asks."] += options.skip
+    return source
 
 
-def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None, merges: bool) -> CalamineSheet:
     names = book.sheet_names
-    load = partial(book.get_sheet_by_name, load_merged_cells=False)
+    load = partial(book.get_sheet_by_name, load_merged_cells=merges)
     if wanted is not None:
         if wanted in names:
             return load(wanted)
@@ -65,22 +82,29 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     passed = []
     for sheet in shown:
         head = sheet.to_python(nrows=HEAD_ROWS) if sheet.width > 1 else []
-        if sum(any(is_figure(_text(cell) or "") for cell in row) for row in head) >= 5:
+        if sum(any(is_figure(_text(cell)) for cell in row) for row in head) >= 5:
             return sheet
         passed.append(sheet)  # a cover or notes, unless no sheet has more to offer
     return max(passed or [load(names[0])], key=lambda sheet: sheet.height * sheet.width)
 
 
-def _column(cells: tuple[Any, ...]) -> Column | Cells:
-    if set(map(type, cells)) <= {float, int, type(None)}:
-        return Column(np.array(cells, dtype=np.float64))
-    return pa.array([_text(cell) for cell in cells], pa.string())
+def _percent_columns(path: Path, sheet: str, rows: int) -> set[int]:
+    """The columns that show 0.067 as 6.7%. Calamine does not tell."""
+    from openpyxl import load_workbook
+
+    with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):  # about parts that it would not save
+        head = load_workbook(file, read_only=True, data_only=True)[sheet].iter_rows(min_row=1, max_row=rows, min_col=1)
+        numbers = [(j, cell) for row in head for j, cell in enumerate(row) if isinstance(cell.value, int | float)]
+        shown = Counter((j, "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format)) for j, cell in numbers)
+    return {j for j, _ in shown if shown[j, True] > shown[j, False]}
 
 
-def _text(cell: Any) -> str | None:
-    if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        return text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text  # a true number must not look ambiguous
-    if isinstance(cell, date | datetime):
-        return cell.isoformat()
-    return None if cell is None else str(cell)
+def _text(cell: object, percent: bool = False) -> str:
+    """A cell as a CSV would hold it, so that both are read by the same rules."""
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds(), 3), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    if isinstance(cell, float | int) and not isinstance(cell, bool):
+        text = f"{100 * cell:.15g}" if percent else repr(cell).removesuffix(".0")
+        return text + "0" * bool(_LIKE_THOUSANDS.fullmatch(text)) + "%" * percent  # a true number is not ambiguous
+    return "" if cell is None else str(cell)
