@@ -16,9 +16,9 @@ from benchmarks.harness import Row, Timing, measure, sparse_linear
 from rankdex.tables.design_file import read_design, write_design
 from rankdex.tables.diff import diff_tables
 from rankdex.tables.frames import from_frame
-from rankdex.tables.read import read_table
+from rankdex.tables.options import ReadOptions
 from rankdex.tables.standardise import standardise
-from rankdex.tables.table import Table
+from rankdex.tables.stored import load_table, store_table
 
 # For each format: how pandas writes and reads it, and the sizes, of which a quick run takes the first.
 FORMATS = {
@@ -54,7 +54,7 @@ def _stages(folder: Path, label: str, form: str, options: dict[str, str], n: int
     fastest = {"engine": "calamine"} if form == "excel" else {}
     theirs = measure(partial(getattr(pd, f"read_{form}"), source, **options, **fastest), memory=False)
     ingest = _in_own_process(_ingest, source, table)
-    standardised = _in_own_process(_standardise, table, design)
+    standardised = _in_own_process(_standardise, table, source, design)
     x = read_design(design).problem.x
     agree = all(np.allclose(x[:, j], theirs.result[f"x{j}"], rtol=1e-12, atol=0) for j in range(p))
     size = f"{n:,} × {p:,}"
@@ -64,11 +64,11 @@ def _stages(folder: Path, label: str, form: str, options: dict[str, str], n: int
 
 
 def _ingest(source: Path, table: Path) -> None:
-    read_table(source).write(table)
+    store_table(source, table, ReadOptions())
 
 
-def _standardise(table: Path, design: Path) -> None:
-    write_design(design, standardise(Table.load(table), "y"))
+def _standardise(table: Path, source: Path, design: Path) -> None:
+    write_design(design, standardise(load_table(table, source), "y"))
 
 
 def _in_own_process(stage: Callable[..., None], *paths: Path) -> Timing:

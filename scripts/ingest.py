@@ -1,15 +1,14 @@
-"""Read a table in any supported format, type its columns, and write it as Parquet."""
+"""Read a table in any supported format, and type its columns."""
 
 from pathlib import Path
-from typing import Any
 
 from rankdex.pipeline.stage import run_stage
 from rankdex.tables.options import ReadOptions
-from rankdex.tables.read import read_table
+from rankdex.tables.stored import store_table
 
 
-def main(file: Path, output: Path, read: dict[str, Any] | None = None) -> None:
-    read_table(file, ReadOptions(**read or {})).write(output)
+def main(file: Path, output: Path, read: ReadOptions | None = None) -> None:
+    store_table(file, output, read or ReadOptions())
 
 
 if __name__ == "__main__":

@@ -8,11 +8,12 @@ from rankdex.pipeline.stage import run_stage
 from rankdex.tables.column_options import ColumnOptions
 from rankdex.tables.design_file import writing
 from rankdex.tables.standardise import standardise
-from rankdex.tables.table import Table
+from rankdex.tables.stored import load_table
 
 
 def main(
     table: Path,
+    file: Path,
     response: str,
     output: Path,
     drop: Sequence[str] = (),
@@ -21,7 +22,7 @@ def main(
 ) -> None:
     with writing(output) as file:
         file.add_design(
-            standardise(Table.load(table), response, drop, keep, ColumnOptions(**columns or {}), file.stack)
+            standardise(load_table(table, file), response, drop, keep, ColumnOptions(**columns or {}), file.stack)
         )
 
 

@@ -5,42 +5,42 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from rankdex.core.errors import InputError
-from rankdex.tables import parquet
 from rankdex.tables import table as table_module
+from rankdex.tables.options import ReadOptions
 from rankdex.tables.read import read_table
-from rankdex.tables.standardise import standardise
-from rankdex.tables.table import Table
+from rankdex.tables.stored import load_table, store_table
 from rankdex.tables.write import write_csv
 
 
-@pytest.mark.parametrize("rows_at_once", [10, 1000])
-def test_a_loaded_table_gives_the_same_design(rows_at_once, cars_path, tmp_path, cells, monkeypatch):
-    monkeypatch.setattr(table_module, "_ROWS_READ_AT_ONCE", rows_at_once)
-    table = read_table(cars_path)
-    table.write(tmp_path / "table")
-    loaded = Table.load(tmp_path / "table")
-    assert cells(loaded) == cells(table)
-    assert "rotary" in loaded.columns["Cylinders"].as_text().levels
-    assert standardise(loaded, "Price").account == standardise(table, "Price").account
+@pytest.mark.parametrize("cells_held", [10, 10_000])
+def test_a_loaded_table_is_the_one_that_was_read(cells_held, cars, tmp_path, monkeypatch):
+    monkeypatch.setattr(table_module, "_CELLS_HELD", cells_held)
+    source, stored = tmp_path / "source", tmp_path / "table"
+    source.write_text("Title\n\n" + cars.assign(lead=["<0.9", *range(1, 93)]).to_csv(index=False))
+    store_table(source, stored, ReadOptions())
+    table, loaded = read_table(source), load_table(stored, source)
+    assert (loaded.notes, loaded.lines.tolist()) == (table.notes, list(range(4, 97)))
+    np.testing.assert_equal(*({name: vars(c) for name, c in each.columns.items()} for each in (loaded, table)))
 
 
-def test_a_newer_file_is_refused(cars_path, tmp_path, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(parquet, "FORMAT", 99)
-        read_table(cars_path).write(tmp_path / "table")
-    with pytest.raises(InputError, match="format 99"):
-        Table.load(tmp_path / "table")
+def test_parquet_is_not_copied(tmp_path):
+    source, stored = tmp_path / "source", tmp_path / "table"
+    pd.DataFrame({"x": np.arange(50_000) / 7}).to_parquet(source)
+    store_table(source, stored, ReadOptions(missing=("1",)))
+    assert stored.stat().st_size < 2_000
+    assert np.flatnonzero(np.isnan(load_table(stored, source).columns["x"].values)).tolist() == [7]
 
 
 def test_the_stages_do_not_load_pandas_for_a_plain_file(cars_path, tmp_path):
     program = """
-import sys
-from rankdex.tables import design_file, read, standardise, table
-read.read_table(sys.argv[1]).write("table")
-design_file.write_design("design", standardise.standardise(table.Table.load("table"), "Price"))
+import pathlib, sys
+from rankdex.tables import design_file, options, standardise, stored
+source = pathlib.Path(sys.argv[1])
+stored.store_table(source, "table", options.ReadOptions())
+design_file.write_design("design", standardise.standardise(stored.load_table("table", source), "Price"))
 design_file.read_design("design")
 sys.exit("pandas" in sys.modules)
 """

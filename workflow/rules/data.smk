@@ -23,6 +23,7 @@ rule standardise:
     """Give each column its role, and code the predictors as one matrix."""
     input:
         table=plan.output_of("ingest"),
+        file=plan.stored_table,
     output:
         "data/cache/standardise/{key}.design",
     log:
@@ -36,5 +37,5 @@ rule standardise:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/standardise.py --table {input.table:q} "
+        "{python:q} {scripts:q}/standardise.py --table {input.table:q} --file {input.file:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"

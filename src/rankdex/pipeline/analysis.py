@@ -18,7 +18,7 @@ def plan_analysis(run: Provenance, file: Path, options: Options, cores: int) -> 
     sizing = size_jobs(file, options, cores)
     table = Step("ingest", {"file": VERSIONS / run.version}, {"read": options.read}, needs=sizing.read)
     columns = options.model_dump(mode="json", include={"response", "drop", "keep", "columns"})
-    design = Step("standardise", {"table": table}, columns, needs=sizing.fit)
+    design = Step("standardise", {"table": table, "file": VERSIONS / run.version}, columns, needs=sizing.fit)
 
     data = {"design": design}
     l1 = options.l1.model_dump() | {"with_path": True, "required": True}

@@ -8,7 +8,7 @@ import numpy as np
 from rankdex.core.errors import InputError, suggestion
 from rankdex.core.problem import Floats, Mask
 from rankdex.core.wording import counted, listed
-from rankdex.tables.levels import GAP_WORDS_AMONG_NUMBERS, level_key
+from rankdex.tables.levels import GAP_WORDS, level_key
 from rankdex.tables.limits import MOST_LEVELS
 from rankdex.tables.table import Column, look_up
 
@@ -58,7 +58,7 @@ class Number:
         gaps = np.isnan(values)
         if column.kind != self.kind:
             found = [column.label(value) for value in np.unique(values[~gaps])[-20:]]
-            if wrong := [word for word in found[::-1] if word.lower() not in GAP_WORDS_AMONG_NUMBERS]:
+            if wrong := [word for word in found[::-1] if word not in GAP_WORDS]:
                 raise InputError(f"Column {self.column!r} must hold {self.kind}s, but has {listed(wrong[:3])}.")
             gaps[:] = True
         out[:, 0] = values

@@ -9,7 +9,7 @@ from rankdex.core.errors import InputError, suggestion
 from rankdex.core.problem import Floats, Mask
 from rankdex.core.wording import counted, listed
 from rankdex.tables.factors import codes_of, fit_factor
-from rankdex.tables.levels import GAP_WORDS_AMONG_NUMBERS
+from rankdex.tables.levels import GAP_WORDS
 from rankdex.tables.observations import Observations
 from rankdex.tables.schema import GAP, Factor, Number, Schema
 from rankdex.tables.table import Column, Table, look_up
@@ -90,6 +90,6 @@ def _numbers(fitted: Number, column: Column) -> Floats:
     if column.kind == fitted.kind:
         return column.values
     found = [column.label(value) for value in np.unique(column.values[~np.isnan(column.values)])[-20:]]
-    if wrong := [word for word in found[::-1] if word.lower() not in GAP_WORDS_AMONG_NUMBERS]:
+    if wrong := [word for word in found[::-1] if word not in GAP_WORDS]:
         raise InputError(f"Column {fitted.name!r} must hold {fitted.kind}s, but has {listed(wrong[:3])}.")
     return np.full(len(column), np.nan)

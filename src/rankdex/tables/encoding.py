@@ -11,7 +11,6 @@ from rankdex.core.errors import InputError, suggestion
 from rankdex.core.problem import Floats, Ints
 from rankdex.core.wording import listed
 from rankdex.tables.coders import Coder, Factor, Number, Sample, fit_coder
-from rankdex.tables.parquet import refuse_newer
 from rankdex.tables.table import Table
 
 FORMAT = 1
@@ -61,5 +60,4 @@ class Encoding:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Encoding":
-        refuse_newer(stored["format"], FORMAT, "This model's encoding")
         return cls([(Factor if entry["kind"] == "text" else Number)(**entry) for entry in stored["columns"]])
