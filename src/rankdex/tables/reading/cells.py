@@ -14,7 +14,6 @@ from rankdex.tables.cell_format import CellFormat
 from rankdex.tables.identifiers import named_as_identifier
 from rankdex.tables.levels import GAP_WORDS
 from rankdex.tables.options import ReadOptions
-from rankdex.tables.parquet import to_floats
 from rankdex.tables.reading.dates import read_dates, read_times
 from rankdex.tables.reading.numbers import AMBIGUOUS, ASK_PERCENT, DECIMAL_COMMA, percent_scale, read_numbers, unit_key
 from rankdex.tables.reading.source import Cells

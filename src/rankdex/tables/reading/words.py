@@ -1,7 +1,6 @@
 """A column of strings as its distinct words, so that each is parsed once."""
 
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from re import escape
