@@ -1,0 +1,112 @@
+"""Rows that repeat others more than chance can explain, as after a bad join. A table of categories repeats honestly."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rankdex.core.problem import Floats, Ints, Mask, Problem
+from rankdex.core.wording import counted
+
+Hashes = NDArray[np.uint64]
+
+# A row is rare if its cells, drawn independently, would give it fewer twins than this in the whole table.
+RARE = 0.01
+# All the rare repeats together must be this unlikely. Correlated columns make one or two a thousand times likelier.
+BEYOND_CHANCE = 1e-10
+# With this many different rows, it is no chance that all their counts share a divisor (2⁻²⁰ at most).
+DIVISOR_ROWS = 20
+EXAMINED_ROWS, EXAMINED_REPEATS = 100_000, 1_000  # enough to judge a share of one half
+
+
+def find_copies(problem: Problem) -> Ints | None:
+    """The positions of the surplus rows, each a copy of an earlier one. None if chance explains every repeat.
+
+    Columns that go together make a row likelier than its cells suggest, but then it has near twins too, which
+    differ in one cell. So repeats are copies only if most of them are rare and have no near twin.
+    """
+    rows, hashes = _repeated_rows(problem)
+    if not len(rows):
+        return None
+    _, first, group, sizes = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
+    examined = np.arange(0, len(problem.y), 1 + len(problem.y) // EXAMINED_ROWS)
+    expected = _expected_twins(problem, rows[first], examined)
+    rare = expected < RARE
+    unlikely = rare.mean() > 0.5 and expected[rare].prod() < BEYOND_CHANCE
+    some = slice(None, None, 1 + len(first) // EXAMINED_REPEATS)
+    if unlikely and (rare[some] & ~_has_near_twin(problem, rows[first][some], examined)).mean() > 0.5:
+        staying = np.where(rare | (sizes <= sizes[rare].max()), 1, sizes)
+    elif len(rows) == len(problem.y) and len(sizes) >= DIVISOR_ROWS:
+        staying = sizes // np.gcd.reduce(sizes)
+    else:
+        return None
+    by_group = np.argsort(group, kind="stable")
+    place = np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    surplus = np.sort(rows[by_group[place >= staying[group[by_group]]]])
+    return surplus if len(surplus) else None
+
+
+def describe(count: int) -> str:
+    return (
+        f"Left out {counted(count, 'row')} that only {'copies' if count == 1 else 'copy'} another row, more exactly "
+        "than chance can explain, as a bad join does. If the repeats are real, give them as frequencies with --counts."
+    )
+
+
+def _columns(problem: Problem) -> Iterator[np.ndarray]:
+    """The response first."""
+    yield problem.y
+    yield from problem.x.T
+    sides = problem.weights, problem.censored, problem.exposure, problem.units, problem.times
+    yield from (side for side in sides if side is not None)
+
+
+def _hash(values: np.ndarray, column: int) -> Hashes:
+    """SplitMix64 of each cell. A row's hash is the sum of its cells', so one cell can be taken out of it."""
+    bits = np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)  # one NaN and one zero
+    bits += np.uint64((column + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def _repeated_rows(problem: Problem) -> tuple[Ints, Hashes]:
+    """The rows that have a twin, and their hashes. Most tables run out of such rows within a column or two."""
+    rows, hashes = np.arange(len(problem.y)), np.zeros(len(problem.y), dtype=np.uint64)
+    for number, values in enumerate(_columns(problem)):
+        hashes += _hash(values[rows], number)
+        if (number & (number + 1)) == 0:  # after 1, 2, 4, ... columns, as sorting costs more than hashing
+            rows, hashes = _with_twins(rows, hashes)
+            if not len(rows):
+                break
+    return _with_twins(rows, hashes)
+
+
+def _with_twins(rows: Ints, hashes: Hashes) -> tuple[Ints, Hashes]:
+    ordered = np.sort(hashes)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    twinned = np.isin(hashes, repeated)
+    return rows[twinned], hashes[twinned]
+
+
+def _expected_twins(problem: Problem, rows: Ints, examined: Ints) -> Floats:
+    """Zeros and gaps are not counted as a coincidence: a customer who did nothing has them in every column."""
+    expected = np.full(len(rows), float(len(problem.y)))
+    for values in _columns(problem):
+        ordered, cells = np.sort(values[examined]), values[rows]
+        equal = np.searchsorted(ordered, cells, "right") - np.searchsorted(ordered, cells, "left")
+        expected *= np.where((cells == 0) | np.isnan(cells), 1.0, np.maximum(equal, 1) / len(ordered))
+    return expected
+
+
+def _has_near_twin(problem: Problem, rows: Ints, examined: Ints) -> Mask:
+    both = np.concatenate([rows, examined])
+    whole = np.zeros(len(both), dtype=np.uint64)
+    for number, values in enumerate(_columns(problem)):
+        whole += _hash(values[both], number)
+    whole, first, place = np.unique(whole, return_index=True, return_inverse=True)
+    near = np.zeros(len(whole), dtype=bool)
+    for number, values in enumerate(_columns(problem)):
+        near[_with_twins(np.arange(len(whole)), whole - _hash(values[both[first]], number))[0]] = True
+    return near[place[: len(rows)]]
