@@ -105,7 +105,8 @@ def _misleads(problem: Problem, parts: Dependence, labels: Ints | None) -> bool:
         return True
     numbers = problem.x[rows] if problem.levels is None else problem.x[rows][:, problem.levels == 0]
     drifting = numbers[:, (np.diff(numbers, axis=0) != 0).mean(axis=0) >= MOSTLY]
-    both = decay * max(map(neighbours_correlation, drifting.T), default=0.0)
+    drift = max(map(neighbours_correlation, drifting.T), default=0.0)
+    both = decay * drift * (drift >= SMOOTH)
     return bool(1 + 2 * share * both / (1 - both) >= 1 / LARGEST_SHARE)  # Bartlett's formula, for two AR(1) series
 
 
@@ -158,12 +159,14 @@ def _is_key(column: Column, values: Floats, same: Mask) -> bool:
 
 def _wanders(problem: Problem) -> bool:
     """Whether a column strays from its trend for rows on end, as it does in time and does not in a sorted table."""
-    x = problem.x[surveyed(problem)[:2_000], :100]
+    rows = surveyed(problem)[:2_000]
+    x = problem.x[rows, :100]
     x = x[:, ~np.isnan(x).any(axis=0) & ((np.diff(x, axis=0) != 0).mean(axis=0) >= NEARLY_ALL)]
     ranks = [rank_scores(values) for values in x.T if not _is_sorted(np.diff(values), NEARLY_ALL)]
     if len(x) < 30 or not ranks:
         return False
-    trends = np.polynomial.legendre.legvander(np.linspace(-1, 1, len(x)), 6)
+    places = np.linspace(-1, 1, len(x)), 2 * rank_scores(problem.y[rows])
+    trends = np.hstack([np.polynomial.legendre.legvander(place, 4) for place in places])
     strays = np.array(ranks) - (trends @ np.linalg.lstsq(trends, np.transpose(ranks))[0]).T
     # A function of the sorting column strays too, but smoothly: its steps are as alike as its values.
     return any(neighbours_correlation(each) >= SMOOTH > neighbours_correlation(np.diff(each)) for each in strays)

@@ -77,7 +77,7 @@ class Grouping:
         if self.column.identifier or self.position is None:
             return True
         size = len(self.rows) / self.count
-        balanced = self.count >= FEWEST_BALANCED and np.mean(self.sizes == np.median(self.sizes)) >= MOSTLY
+        balanced = self.count >= FEWEST_BALANCED and np.bincount(self.sizes)[2:].max() >= MOSTLY * self.count
         small = size <= SMALL or (self.column.labels is None and self.described)
         numerous = self.count >= FEWEST_SMALL and small and self._is_label
         return size < LONG and (numerous or self._is_serial) and (balanced or self.described)
@@ -86,6 +86,8 @@ class Grouping:
     def may_be_unit(self) -> bool:
         if self.count < (FEWEST_NAMED if self.column.identifier else FEWEST_UNNAMED) or self.column.tells_time:
             return False
+        if self.column.labels is None and not self.column.identifier and self.count > 0.6 * len(self.rows):
+            return False  # a quantity with some ties
         if not (self.names_things or self.described):
             return False
         ranks = rank_scores(self.problem.y[self.rows])
