@@ -81,7 +81,8 @@ class Known:
 
     def true_columns(self):
         x = np.random.default_rng(0).integers(0, 2, (200, self.p)).astype(float)
-        return np.array([self._effect(x, self._parameters, column, 0, 1, np.abs) > 0 for column in range(self.p)])
+        moves = [[self._effect(x, self._parameters, column, 0, end) for column in range(self.p)] for end in (1, 2)]
+        return np.any(moves, axis=0)
 
     def truths(self, x):
         return np.array([self._effect(x, self._parameters, *each) for each in self.comparisons])
@@ -110,12 +111,12 @@ class Known:
     def _design(self, x):
         return np.column_stack([np.ones(len(x)), *self.basis(x.T)])
 
-    def _effect(self, x, parameters, column, start, end, transform=np.positive):
+    def _effect(self, x, parameters, column, start, end):
         def prediction(value):
             design = self._design(np.where(np.arange(self.p) == column, value, x))
             return self.family.measure(design @ parameters[:-1], np.exp(parameters[-1]))
 
-        return transform(prediction(end) - prediction(start)).mean()
+        return (prediction(end) - prediction(start)).mean()
 
 
 def _three(x):

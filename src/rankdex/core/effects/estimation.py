@@ -109,9 +109,7 @@ class Estimator:
             freedom=validation.freedom,
         )
         limits = interval(estimates, self._conditional_errors(change, starts, ends), evidence)
-        # A difference and its ratio must agree on whether there may be no effect.
-        open_question = ((limits[0] <= 0) & (limits[1] >= 0))[: 2 if self.measure.ratio else 1].any(axis=0)
-        return np.where(open_question, [np.minimum(limits[0], 0.0), np.maximum(limits[1], 0.0)], limits)
+        return _agreeing(estimates, limits) if self.measure.ratio else limits
 
     def _conditional_errors(self, change: Change, starts: Floats, ends: Floats) -> Floats:
         """Given the terms and the link: how far each estimate moves when the index's change does by its own error."""
@@ -145,6 +143,17 @@ class Estimator:
             for refit in self.validation.refits
             if refit.model is not None
         ]
+
+
+def _agreeing(estimates: Floats, limits: Floats) -> Floats:
+    """A difference and its ratio have one sign, so where either settles it, the other stops as far short of zero.
+
+    They differ only for a large effect, whose error is lopsided on one of the two scales.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        nearest = (limits / estimates).min(axis=0)  # the limit on zero's side, as a share of the estimate
+    moved = (nearest <= 0) & (nearest[::-1] > 0) & (estimates.prod(axis=0) > 0)
+    return np.where(moved & [estimates > 0, estimates < 0], estimates * np.where(moved, nearest[::-1], 0.0), limits)
 
 
 def _spread_rows(sample: Problem, model: IndexModel) -> tuple[Floats, Floats]:

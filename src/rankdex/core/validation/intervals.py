@@ -22,6 +22,7 @@ from rankdex.core.validation.working import WorkingModel
 
 UPPER_LEVEL = 0.975
 LEAST_SPREAD_REFITS = 4  # the spread of fewer has so few degrees of freedom that it says nothing
+SMOOTH = 2.0  # conditional standard errors, within which a refit's deviation is taken for sampling noise
 MISSING_Z = 2.0  # a column that was left out may belong if it would pass an ordinary test
 MOST_MISSING = 10  # of those; in a wide table the rest pass by luck, and only add noise
 ROWS_A_MISSING = 10  # nor more than one for so many spare rows
@@ -42,8 +43,12 @@ def interval(estimates: Floats, conditional_errors: Floats, evidence: Evidence) 
     """(2, ...): the lower and the upper limits."""
     known = np.isfinite(evidence.deviations)
     count = np.maximum(known.sum(axis=0), 1)
-    # A share s of a sample differs from the whole with (1 − s) / s times the variance of the whole.
-    squares = np.tensordot(evidence.shares / (1 - evidence.shares), np.where(known, evidence.deviations, 0) ** 2, 1)
+    # A share s of a sample differs from the whole with (1 − s) / s times the variance of the whole. That holds for
+    # smooth changes only: a jump to other columns or another shape is as long whatever the share.
+    scales = np.sqrt(evidence.shares / (1 - evidence.shares)).reshape(-1, *[1] * estimates.ndim)
+    sizes = np.abs(np.where(known, evidence.deviations, 0.0))
+    smooth = np.fmin(sizes, SMOOTH * conditional_errors / scales)
+    squares = ((sizes + (scales - 1) * smooth) ** 2).sum(axis=0)
     by_refits = stdtrit(np.minimum(count, evidence.freedom), UPPER_LEVEL) * np.sqrt(squares / count)
     quantile = stdtrit(evidence.freedom, UPPER_LEVEL)
     reach = np.maximum(quantile * conditional_errors, np.where(count >= LEAST_SPREAD_REFITS, by_refits, 0.0))
