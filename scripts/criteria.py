@@ -1,11 +1,9 @@
 """Each subset criterion's exact best subset and runners-up. With --part, one share of a large Δ* search."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rankdex.core.scores import rank_scores
-from rankdex.core.subsets.select import best_subsets, search_delta_part
+from rankdex.core.subsets.select import best_subsets, on_scale, search_delta_part
 from rankdex.pipeline.results import read_result, write_result
 from rankdex.pipeline.stage import run_stage
 from rankdex.tables.design_file import read_problems
@@ -22,9 +20,7 @@ def main(
     part: tuple[int, int] | None = None,
     threads: int = 1,
 ) -> None:
-    problem = read_problems(design)[0]
-    if response == "scores":
-        problem = replace(problem, y=rank_scores(problem.y, problem.weights, problem.censored), censored=None)
+    problem = on_scale(read_problems(design)[0], response)
     options: dict[str, Any] = {
         "top": top,
         "standardize": standardize,
@@ -34,7 +30,7 @@ def main(
     if part:
         write_result(output, search_delta_part(problem, part, **options))
     else:
-        finalists = [subset for path in parts for subset in read_result(path)] if parts else None
+        finalists = [subset for path in parts for subset in read_result(path, list[list[int]])] if parts else None
         write_result(output, best_subsets(problem, delta_finalists=finalists, **options))
 
 

@@ -1,7 +1,8 @@
 """Write the `stress` study's page and metrics."""
 
 from pathlib import Path
-from typing import Any
+
+from pydantic import JsonValue
 
 from rankdex.pipeline.results import read_result
 from rankdex.pipeline.stage import run_stage
@@ -9,10 +10,11 @@ from rankdex.studies.metrics import write_metrics
 from rankdex.studies.page import write_page
 from rankdex.studies.results import Results
 from rankdex.studies.stress import TITLE, stress_page
+from rankdex.studies.tally import Scores
 
 
-def main(tally: Path, seed: int, options: dict[str, Any], output: Path) -> None:
-    results = Results(read_result(tally), seed, options)
+def main(tally: Path, seed: int, options: dict[str, dict[str, JsonValue]], output: Path) -> None:
+    results = Results(read_result(tally, Scores), seed, options)
     write_metrics(output, results.metrics.values())
     write_page(output, TITLE, stress_page(results))
 

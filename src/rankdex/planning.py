@@ -22,7 +22,7 @@ from rankdex.studies.catalog import plan_study, study_settings
 class Planner:
     """`changes` are the settings of a study that Snakemake's --config gives.
 
-    A published report's path holds no key, so Snakemake cannot tell that it is stale. `force` tells it to remake a file.
+    A published report's path holds no key, so Snakemake must be told, with `force`, when it is stale.
     """
 
     def __init__(

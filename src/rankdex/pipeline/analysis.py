@@ -22,8 +22,8 @@ def plan_analysis(run: Provenance, file: Path, options: Options, cores: int) -> 
 
     data = {"design": design}
     l1 = options.l1.model_dump() | {"with_path": True, "required": True}
-    resampling = options.validation.model_dump() | {"seed": options.seed}
-    index = Step("refine", data, {"required": True}, needs=sizing.fit)
+    resampling = options.validation.model_dump() | {"model": options.model, "seed": options.seed}
+    index = Step("refine", data, {"model": options.model}, needs=sizing.fit)
     criteria = Step("criteria", data, options.subsets.model_dump(), needs=sizing.search)
     validation = Step("validate", data | {"index": index}, resampling, needs=sizing.validate)
     results: dict[str, Any] = {

@@ -13,10 +13,18 @@ from rankdex.simulate.draw import draw, generator
 Named = Sequence[str]  # a name and the reference of its function
 
 
+class Source(Record):
+    design: str
+    model: str
+    n: int
+    p: int
+    formula: str
+
+
 class Truth(Record):
     """What a replication was drawn from."""
 
-    setting: dict[str, str | int]  # design, model, n, p and formula
+    setting: Source
     number: int
     columns: IntArray
     weights: FloatArray
@@ -30,7 +38,7 @@ def replications(
     for design, reference in designs:
         predictors = load_checked(reference, 3)
         for p in widths:
-            setting: dict[str, str | int] = {"design": design, "model": name, "n": n, "p": p, "formula": formula}
+            setting = Source(design=design, model=name, n=n, p=p, formula=formula)
             for number in numbers:
                 sample = draw(predictors, respond, n, p, generator(seed, f"{design}/{name}/{n}/{p}", number), active)
                 true = np.flatnonzero(sample.beta)

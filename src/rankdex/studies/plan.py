@@ -13,11 +13,7 @@ FIRST_BATCH = 50
 BATCH_CELLS = 20_000_000
 CLAIMS = ("tolerance", "growth", "bound", "variance")
 # These run as the very stages that analyse a user's table, given the options that those stages take.
-_STAGES = {
-    RANK_OLS: ("rank_ols", {"ties"}),
-    RANK_L1: ("rank_l1", {"c", "ties", "solver"}),
-    SPARSE_INDEX: ("refine", set()),
-}
+_STAGES = {RANK_OLS: ("rank_ols", {"ties"}), RANK_L1: ("rank_l1", {"c", "ties", "solver"})}
 
 
 def plan_simulation(name: str, study: Simulation, workspace: Path) -> Step:
@@ -32,7 +28,7 @@ def plan_simulation(name: str, study: Simulation, workspace: Path) -> Step:
     tally = Step(
         "tally",
         {"designs": batches, "fits": fits},
-        {"methods": [{"name": label, "cutoff": method.cutoff} for label, method in methods.items()]},
+        {"cutoffs": [(label, method.cutoff) for label, method in methods.items()]},
         needs=finishing,
     )
     options = {label: method.options for label, method in methods.items()}
@@ -71,6 +67,8 @@ def _generate(study: Simulation, name: str, workspace: Path) -> Iterator[Step]:
 
 def _fit(batch: Step, name: str, method: Method, workspace: Path) -> Step:
     inputs, label = {"design": batch}, f"{name} on {batch.label}"
+    if method.function == SPARSE_INDEX and not method.options:
+        return Step("refine", inputs, {"direction_only": True}, label=label, needs=batch.needs)
     if method.function in _STAGES and method.options.keys() <= _STAGES[method.function][1]:
         return Step(_STAGES[method.function][0], inputs, method.options, label=label, needs=batch.needs)
     settings, code = {"function": method.function, "options": method.options}, source_of(method.function, workspace)

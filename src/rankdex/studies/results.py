@@ -1,10 +1,14 @@
 """A study's tally as its page reads it, and the parts that every such page has."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from pydantic import JsonValue
 
 from rankdex.studies.metrics import Metric
 from rankdex.studies.page import Block, Cell, Heading, Table
+from rankdex.studies.tally import Scores
+from rankdex.studies.winner import winner
 
 
 class Setting(NamedTuple):
@@ -17,14 +21,14 @@ class Setting(NamedTuple):
 
 
 class Results:
-    def __init__(self, tally: dict[str, Any], seed: int, options: dict[str, dict[str, Any]]) -> None:
-        rows = [Metric(**row) for row in tally["metrics"]]
+    def __init__(self, scores: Scores, seed: int, options: dict[str, dict[str, JsonValue]]) -> None:
+        rows = scores.metrics
         self.metrics = {(Setting(row.design, row.model, row.p), row.method, row.metric): row for row in rows}
-        self.settings = {Setting(each["design"], each["model"], each["p"]): each for each in tally["settings"]}
+        self.settings = {Setting(each.design, each.model, each.p): each for each in scores.settings}
         self.methods = list(dict.fromkeys(row.method for row in rows))
         self.designs = list(dict.fromkeys(row.design for row in rows))
         self.replications = rows[0].replications
-        self.failures, self.seed, self.options = tally["failures"], seed, options
+        self.failures, self.seed, self.options = scores.failures, seed, options
 
     def get(self, setting: Setting, method: str, metric: str) -> Metric | None:
         return self.metrics.get((setting, method, metric))
@@ -37,6 +41,17 @@ class Results:
 def short(text: str) -> str:
     """Numbers below 1 without their leading zero, for dense tables."""
     return re.sub(r"(?<![\d.])0\.(?=\d)", ".", text)
+
+
+def best_method(results: Results) -> list[tuple[str, str]]:
+    """The finding on which method has the least error, over the settings that have an index."""
+    settings = [each for each in results.settings if results.get(each, results.methods[0], "error")]
+    errors = {method: [results.metrics[each, method, "error"] for each in settings] for method in results.methods}
+    if not settings or len(errors) < 2:
+        return []
+    means = {method: [each.mean for each in found] for method, found in errors.items()}
+    uncertainty = {method: [each.error for each in found] for method, found in errors.items()}
+    return [winner("error (1 − correlation with the true index)", means, uncertainty)]
 
 
 def failure_blocks(results: Results) -> list[Block]:
@@ -52,7 +67,7 @@ def failure_blocks(results: Results) -> list[Block]:
     )
     header = ["method", "options", "fits", "failed", "not converged", "empty or failed"]
     blocks: list[Block] = [Heading("Failed fits"), Table(caption, header, rows, labels=2)]
-    blocks += [f"{method} on {model} ({count:,} failed): {why}" for method, model, why, count in results.failures[:30]]
+    blocks += [f"{f.method} on {f.model} ({f.count:,} failed): {f.cause}" for f in results.failures[:30]]
     return blocks
 
 

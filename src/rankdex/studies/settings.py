@@ -106,7 +106,7 @@ def _amended(default: Any, entry: dict[str, Any]) -> dict[str, Any]:
 
 RANK_OLS = "rankdex.core.rank_ols:rank_ols"
 RANK_L1 = "rankdex.core.rank_l1:rank_l1"
-SPARSE_INDEX = "rankdex.core.vector_index.fit:sparse_index"
+SPARSE_INDEX = "rankdex.core.index.fit:sparse_index"
 
 
 def _models(module: str, names: str, **settings: Any) -> dict[str, Model]:

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from rankdex.report.plots import COLOURS, logarithmic, panel, svg
+from rankdex.report.plots import COLOURS, logarithmic, panel
 from rankdex.studies.page import Block, Cell, Heading, Plot, Points, Table
-from rankdex.studies.results import Results, Setting, failure_blocks, judged, short, verdict
+from rankdex.studies.plots import with_legend
+from rankdex.studies.results import Results, Setting, best_method, failure_blocks, judged, short, verdict
 
 TITLE = "The stress study: SparseIndex on hard links and noises"
 METHOD = "sparse_index"
@@ -42,7 +43,7 @@ def stress_page(results: Results) -> list[Block]:
         "with correlation 0.5 between neighbours. The index u is a signed sum of five of them, scaled to sd 1, and e "
         "is standard normal noise. No method is told the model. Made by: rankdex study stress --set "
         f"replications={results.replications}",
-        Points(_findings(results, indexed, null)),
+        Points(best_method(results) + _findings(results, indexed, null)),
     ]
     if indexed:
         blocks += [Heading("Error of the direction"), _errors(results, indexed), _plot(results, indexed)]
@@ -50,7 +51,7 @@ def stress_page(results: Results) -> list[Block]:
 
 
 def _yardstick(results: Results, setting: Setting) -> Yardstick | None:
-    known = YARDSTICKS.get((setting.model, results.settings[setting]["n"], setting.p))
+    known = YARDSTICKS.get((setting.model, results.settings[setting].n, setting.p))
     return known if setting.design == "autoregressive" else None
 
 
@@ -82,7 +83,7 @@ def _errors(results: Results, settings: list[Setting]) -> Table:
     rows = []
     for setting in settings:
         about, yardstick = results.settings[setting], _yardstick(results, setting)
-        row: list[Cell | str] = [Cell(_name(results, setting), about["formula"]), f"{about['n']} × {setting.p}"]
+        row: list[Cell | str] = [Cell(_name(results, setting), about.formula), f"{about.n} × {setting.p}"]
         for method in results.methods:
             found = results.metrics[setting, method, "error"]
             missed = method == METHOD and yardstick is not None and found.mean > yardstick.target
@@ -98,7 +99,7 @@ def _errors(results: Results, settings: list[Setting]) -> Table:
 
 
 def _plot(results: Results, settings: list[Setting]) -> Plot:
-    axes = panel("", "mean of 1 − correlation (log scale)", "", width=6.4, height=1.2 + 0.27 * len(settings))
+    axes = panel("", "mean of 1 − correlation", "", height=1.2 + 0.27 * len(settings))
     places = range(len(settings))
     for method in sorted(results.methods, key=lambda method: method != METHOD):
         errors = [max(results.metrics[each, method, "error"].mean, 1e-6) for each in settings]
@@ -107,10 +108,10 @@ def _plot(results: Results, settings: list[Setting]) -> Plot:
     for name, marker, colour in (("target", "|", "black"), ("limit", "<", "#8794a1"), ("peer", "x", COLOURS[3])):
         values = [getattr(yardstick, name) for yardstick in known.values()]
         axes.plot(values, list(known), linestyle="", marker=marker, color=colour, markersize=6, label=name, zorder=1.9)
-    logarithmic(axes, "x", [1e-4, 1e-3, 1e-2, 0.1, 1])
+    logarithmic(axes, "x", [1e-4, 1e-2, 1])
     axes.set_yticks(places, [_name(results, each) for each in settings])
     axes.invert_yaxis()
-    return Plot("The same errors. Further left is better.", [svg(axes, legend=True)])
+    return Plot("The same errors. Further left is better.", [with_legend(axes)])
 
 
 def _selection(results: Results) -> Table:

@@ -3,64 +3,80 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
+from rankdex.core.arrays import FloatArray, Record
 from rankdex.core.errors import InputError
-from rankdex.core.problem import Floats, Problem
+from rankdex.core.fits import Failure, Fit
+from rankdex.core.problem import Problem
 from rankdex.simulate.scoring import recovery, selection_rates
-from rankdex.studies.batches import Truth
+from rankdex.studies.batches import Source, Truth
 from rankdex.studies.metrics import Metric
 
-Setting = tuple[str, str, int]  # design, model, p
+
+class Example(Source):
+    """A setting, with the truth of its first replication and each method's fit of it."""
+
+    beta: FloatArray
+    coefs: dict[str, FloatArray]
 
 
-@dataclass
+class Failures(Record):
+    method: str
+    model: str
+    cause: str
+    count: int
+
+
+class Scores(Record):
+    metrics: list[Metric]
+    settings: list[Example]
+    failures: list[Failures]
+
+
 class Tally:
     """Batches must be added in order of replication, so that sums do not depend on how they were cut."""
 
-    settings: dict[Setting, dict[str, Any]] = field(default_factory=dict)
-    scores: defaultdict[tuple[Any, ...], array] = field(default_factory=lambda: defaultdict(lambda: array("d")))
-    failures: Counter[tuple[str, str, str]] = field(default_factory=Counter)
+    def __init__(self) -> None:
+        self._examples: dict[Source, Example] = {}
+        self._scores: defaultdict[tuple[Source, str], dict[str, array]] = defaultdict(dict)
+        self._failures: Counter[tuple[str, str, str]] = Counter()
 
     def add(
-        self, designs: Sequence[tuple[Problem, Truth]], fits: Sequence[dict[str, Any]], name: str, cutoff: float | None
+        self, batch: Sequence[tuple[Problem, Truth]], fits: Sequence[Fit | Failure], name: str, cutoff: float | None
     ) -> None:
         """Score one method on a batch. A failed fit counts as an empty selection, and as `failed`."""
-        for (problem, truth), fit in zip(designs, fits, strict=True):
-            x = problem.x
-            setting = (str(truth.setting["design"]), str(truth.setting["model"]), x.shape[1])
-            beta = np.zeros(x.shape[1])
+        for (problem, truth), outcome in zip(batch, fits, strict=True):
+            x, setting = problem.x, truth.setting
+            beta, nothing = np.zeros((2, x.shape[1]))
             beta[truth.columns] = truth.weights
-            coef, details = np.array(fit.get("coef", np.zeros_like(beta))), fit.get("details", {})
-            scores = recovery(x, beta, coef) | {"failed": "failure" in fit}
-            scores["unconverged"] = details.get("converged") is False
+            fit = Fit(coef=nothing, standardized_coef=nothing) if isinstance(outcome, Failure) else outcome
+            scores = recovery(x, beta, fit.coef) | {"failed": fit is not outcome, "unconverged": fit.converged is False}
             if cutoff is not None:
-                large = np.sqrt(len(x)) * np.abs(_solution(fit, name, len(beta))) >= cutoff
+                if fit.standardized_coef is None:
+                    raise InputError(f"The method {name} has a cutoff, so it must give a Fit with standardized_coef.")
+                large = np.sqrt(len(x)) * np.abs(fit.standardized_coef) >= cutoff
                 scores |= {f"{rate}_cutoff": share for rate, share in selection_rates(beta, large).items()}
+            kept = self._scores[setting, name]
             for metric, value in scores.items():
-                self.scores[(*setting, name, metric)].append(value)
-            if "failure" in fit:
-                self.failures[name, setting[1], fit["failure"]] += 1
+                kept.setdefault(metric, array("d")).append(value)
+            if isinstance(outcome, Failure):
+                self._failures[name, setting.model, outcome.failure] += 1
             if truth.number == 0:
-                self.settings.setdefault(setting, truth.setting | {"beta": beta, "coefs": {}})["coefs"][name] = coef
+                self._examples.setdefault(setting, Example(**dict(setting), beta=beta, coefs={})).coefs[name] = fit.coef
 
-    def result(self) -> dict[str, Any]:
-        """The metrics, the failures by cause, and each setting with the fits of its first replication."""
-        place = {setting: number for number, setting in enumerate(self.settings)}
-        ordered = sorted(self.scores.items(), key=lambda item: place[item[0][:3]])
-        return {
-            "metrics": [Metric.of(*key, values=values) for key, values in ordered],  # type: ignore[misc]
-            "settings": list(self.settings.values()),
-            "failures": [[*cause, count] for cause, count in sorted(self.failures.items())],
-        }
-
-
-def _solution(fit: dict[str, Any], name: str, width: int) -> Floats:
-    if "failure" in fit:
-        return np.zeros(width)
-    if "standardized_coef" not in fit["details"]:
-        raise InputError(f"The method {name} has a cutoff, so its Fit needs details['standardized_coef'].")
-    return np.array(fit["details"]["standardized_coef"])
+    def result(self) -> Scores:
+        place = {setting: number for number, setting in enumerate(self._examples)}
+        return Scores(
+            metrics=[
+                Metric.of(setting.design, setting.model, setting.p, method, metric, values)
+                for (setting, method), scores in sorted(self._scores.items(), key=lambda item: place[item[0][0]])
+                for metric, values in scores.items()
+            ],
+            settings=list(self._examples.values()),
+            failures=[
+                Failures(method=method, model=model, cause=cause, count=count)
+                for (method, model, cause), count in sorted(self._failures.items())
+            ],
+        )

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rankdex.core.index.fit import sparse_index
 from rankdex.core.problem import Problem
 from rankdex.core.rank_l1 import rank_l1
 from rankdex.core.rank_ols import rank_ols
-from rankdex.core.vector_index.fit import sparse_index
 from rankdex.simulate.designs import gaussian
 from rankdex.simulate.draw import draw, generator
 from rankdex.simulate.scoring import index_correlation

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rankdex.core.problem import Floats
-from rankdex.report.plots import logarithmic, panel, svg
+from rankdex.report.plots import logarithmic, panel
+from rankdex.studies.claims.measurements import Measurements
 from rankdex.studies.page import Block, Heading, Plot
+from rankdex.studies.plots import with_legend
 
 GUIDE: dict[str, Any] = {"marker": "", "color": "#5b6773", "linewidth": 1}
 
@@ -40,11 +42,11 @@ class Claim(NamedTuple):
     plot: Plot
 
 
-def measured_claims(batches: Iterable[dict[str, Any]]) -> list[Claim]:
+def measured_claims(batches: Iterable[Measurements]) -> list[Claim]:
     points: dict[str, Any] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for batch in batches:
-        for series, at, measures in batch["points"]:
-            points[batch["claim"]][series][at].append(measures)
+        for series, at, measures in batch.points:
+            points[batch.claim][series][at].append(measures)
     judges = {"tolerance": _tolerance, "growth": _growth, "bound": _bound, "variance": _variance}
     return [judges[claim]({name: Curve(each) for name, each in series.items()}) for claim, series in points.items()]
 
@@ -68,7 +70,7 @@ def _tolerance(curves: dict[str, Curve]) -> Claim:
         axes.axvline(1.6, linestyle=":", **GUIDE)
         for name, curve in curves.items():
             curve.draw(axes, measure, name)
-        panels.append(svg(axes, legend=True))
+        panels.append(with_legend(axes))
     corrs = {name: curve.mean("corr")[curve.at >= 1.5] for name, curve in curves.items()}
     spans = ", ".join(f"from {corr[0]:.2f} to {corr[-1]:.2f} at {name}" for name, corr in corrs.items())
     empty, name = max((curve.mean("empty")[-1], name) for name, curve in curves.items())
@@ -92,7 +94,7 @@ def _growth(curves: dict[str, Curve]) -> Claim:
             axes.plot(n, rate * error[0] / rate[0], linestyle=style, label=label, **GUIDE)
         logarithmic(axes, "x", n.tolist())
         logarithmic(axes, "y")
-        panels.append(svg(axes, legend=True))
+        panels.append(with_legend(axes))
     stated, usual = np.concatenate(ratios, axis=1)
     holds = all(ratio[-1] <= ratio[0] for ratio, _ in ratios)
     steadier = "the smaller rate √(p/n)" if np.ptp(np.log(usual)) < np.ptp(np.log(stated)) else "its rate p/√n"
@@ -106,7 +108,7 @@ def _growth(curves: dict[str, Curve]) -> Claim:
 
 
 def _bound(curves: dict[str, Curve]) -> Claim:
-    axes = panel("", "τ", "‖βn − β0‖", width=4.6, height=3.1)
+    axes = panel("", "τ", "‖βn − β0‖")
     for name, curve in curves.items():
         curve.draw(axes, "error", name, at=curve.mean("tau"))
     top = 1.1 * axes.get_ylim()[1]
@@ -120,7 +122,7 @@ def _bound(curves: dict[str, Curve]) -> Claim:
         "The theorem bounds the error by a constant times τ, provided that β0 itself fits the ranks to within τ. The "
         "constant above is the largest over all fits with C of 1.6 or more. Nearer C = 1, τ is too small to admit "
         f"β0, and the error reaches {largest:.2f} τ. A curve flattens where βn has shrunk to zero.",
-        _plot("exp_inner, orthonormal design, n = 100, as C runs from 1 to 4.", [svg(axes, legend=True)], curves),
+        _plot("exp_inner, orthonormal design, n = 100, as C runs from 1 to 4.", [with_legend(axes)], curves),
     )
 
 
@@ -133,9 +135,9 @@ def _variance(curves: dict[str, Curve]) -> Claim:
             curve.draw(axes, method, method)
         logarithmic(axes, "x", curve.at.tolist())
         axes.set_ylim(-0.03, 1.03)
-        panels.append(svg(axes, legend=not panels))
+        panels.append(with_legend(axes))
         reached = ", ".join(f"{method} {curve.mean(method)[-1]:.2f}" for method in curve.measures)
-        ends.append(f"With {name.lower()} at n = {curve.at[-1]}, the correlations are: {reached}.")
+        ends.append(f"With {name.lower()} at n = {curve.at[-1]:g}, the correlations are: {reached}.")
     missed = " or ".join(name.lower() for name, curve in curves.items() if curve.mean("rank_ols")[-1] < 0.5)
     caption = (
         "y = exp(u)·e with 20 Gaussian columns and u at sd 1; e is standard normal, or exponential less its mean. "

@@ -1,19 +1,19 @@
 """The order of the `paper` study's page."""
 
 from collections.abc import Iterable
-from typing import Any
 
+from rankdex.studies.claims.measurements import Measurements
 from rankdex.studies.page import Block, Heading, Points, Table
 from rankdex.studies.paper.claims import claim_blocks, measured_claims
 from rankdex.studies.paper.findings import findings
 from rankdex.studies.paper.published import DESIGN, EQUATIONS
 from rankdex.studies.paper.tables import stem_plots, tables
-from rankdex.studies.results import Results, failure_blocks
+from rankdex.studies.results import Results, best_method, failure_blocks
 
 TITLE = "The paper study: Zhu and Zhu (2010), run again"
 
 
-def paper_page(results: Results, batches: Iterable[dict[str, Any]]) -> list[Block]:
+def paper_page(results: Results, batches: Iterable[Measurements]) -> list[Block]:
     claims = measured_claims(batches)
     verdicts = " ".join(f"{claim.verdict}." for claim in claims)
     blocks: list[Block] = [
@@ -21,6 +21,7 @@ def paper_page(results: Results, batches: Iterable[dict[str, Any]]) -> list[Bloc
         f"(Science China Mathematics 53, doi 10.1007/s11425-010-0028-4), with {results.replications:,} replications of "
         f"each setting from seed {results.seed}. The paper used 1,000. Made by: rankdex study paper --set "
         f"replications={results.replications}",
+        Points(best_method(results)),
         Heading("What reproduces"),
         Points([*findings(results), *([("The other claims.", verdicts)] if claims else [])]),
         Heading("Models"),
@@ -43,7 +44,7 @@ def _models(results: Results) -> Table:
     about = {setting.model: each for setting, each in results.settings.items()}
     widths = {model: sorted({each.p for each in results.settings if each.model == model}) for model in about}
     rows = [
-        [model, each["formula"], str(EQUATIONS.get(model, "")), str(each["n"]), ", ".join(map(str, widths[model]))]
+        [model, each.formula, str(EQUATIONS.get(model, "")), str(each.n), ", ".join(map(str, widths[model]))]
         for model, each in about.items()
     ]
     caption = (

@@ -23,7 +23,7 @@ class Published(NamedTuple):
 
 def published(results: Results, setting: Setting, method: str, metric: str) -> Published | None:
     """The paper's figure for a cell, unless the study was run with another n or other options."""
-    if results.settings[setting]["n"] != ROWS or results.options.get(method) != OPTIONS.get(method, {}):
+    if results.settings[setting].n != ROWS or results.options.get(method) != OPTIONS.get(method, {}):
         return None
     return _figures().get((setting.model, setting.p, method, metric.removesuffix("_cutoff")))
 
@@ -33,7 +33,7 @@ def excess(results: Results, setting: Setting, method: str, metric: str) -> floa
     found, figure = results.get(setting, method, metric), published(results, setting, method, metric)
     if found is None or setting.design != DESIGN:
         return None
-    if method == "sparse_index" and results.settings[setting]["n"] == ROWS:
+    if method == "sparse_index" and results.settings[setting].n == ROWS:
         if (setting.model, setting.p, "rank_ols", "corr") not in _figures():
             return None
         corr = 0.9975 if setting.model in TOBIT_MODELS else 0.9983

@@ -48,11 +48,11 @@ def stem_plots(results: Results) -> Iterator[Plot]:
     """The first replication of the widest Tobit setting, or else of the first setting."""
     setting = max(results.settings, key=lambda each: each == ("orthonormal", "tobit", 60))
     example = results.settings[setting]
-    beta = np.array(example["beta"])
+    beta = np.array(example.beta)
     vectors = {"β, the truth": beta / (np.linalg.norm(beta) or 1.0)}
     for method, title in (("rank_ols", "βn0, rank_ols"), ("rank_l1", "βn, rank_l1")):
-        if method in example["coefs"]:
-            vectors[title] = np.array(example["coefs"][method])
+        if method in example.coefs:
+            vectors[title] = np.array(example.coefs[method])
     reach = 1.1 * max(0.5, *(np.abs(vector).max() for vector in vectors.values()))
     panels = []
     for title, vector in vectors.items():

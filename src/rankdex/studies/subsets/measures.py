@@ -1,10 +1,10 @@
 """What the study measures in each draw, and its sums over a batch."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
+from rankdex.core.arrays import FloatArray, Record
 from rankdex.core.problem import Floats
 from rankdex.studies.subsets.designs import DESIGNS, draw_tables
 from rankdex.studies.subsets.every_subset import RULES, all_subsets, choices, tabulate
@@ -13,15 +13,19 @@ DRAWS_AT_ONCE = 500
 EACH_SUBSET = "each_subset"  # in place of a method: one value for each subset of the fixed design
 
 
-def measure_batch(sigmas: Sequence[float], seed: int, numbers: range) -> dict[str, Any]:
-    """Under "design method metric", the sum and the sum of squares over the draws, for each σ."""
+class Batch(Record):
+    count: int
+    sums: dict[str, FloatArray]  # under "design method metric": the sum and the sum of squares, for each σ
+
+
+def measure_batch(sigmas: Sequence[float], seed: int, numbers: range) -> Batch:
     sums: dict[str, Floats] = {}
     for design in DESIGNS:
         for start in range(0, len(numbers), DRAWS_AT_ONCE):
             for method, metric, values in _measure(design, np.array(sigmas), seed, numbers[start:][:DRAWS_AT_ONCE]):
                 key, values = f"{design} {method} {metric}", values.astype(np.float64)
                 sums[key] = sums.get(key, 0) + np.array([values.sum(axis=0), np.square(values).sum(axis=0)])
-    return {"count": len(numbers), "sums": sums}
+    return Batch(count=len(numbers), sums=sums)
 
 
 def _measure(design: str, sigmas: Floats, seed: int, numbers: range) -> Iterator[tuple[str, str, Floats]]:

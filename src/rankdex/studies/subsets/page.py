@@ -8,13 +8,14 @@ import numpy as np
 from rankdex.core.subsets.criteria import CRITERIA
 from rankdex.report.plots import logarithmic, panel, svg
 from rankdex.studies.page import Block, Cell, Heading, Plot, Points, Table
+from rankdex.studies.plots import with_legend
 from rankdex.studies.subsets.designs import DESIGNS, draw_tables
 from rankdex.studies.subsets.every_subset import RULES, all_subsets, choices, tabulate
 from rankdex.studies.subsets.measures import EACH_SUBSET
 from rankdex.studies.subsets.results import Results
+from rankdex.studies.winner import CLEAR, winner
 
 TITLE = "Wang's rule Δ* against the usual subset criteria"
-CLEAR = 3  # a difference counts when it is this many Monte Carlo errors
 LABELS = {name: criterion.label for name, criterion in CRITERIA.items()} | {"oracle_delta": "Δ", "full": "full fit"}
 PAPERS_RIVALS = ("cp", "sp", "press")
 ERRORS = {
@@ -31,7 +32,9 @@ def subsets_page(results: Results) -> list[Block]:
         f"that gain, from the true β and σ; Δ* estimates it from the data. Each setting has {results.count:,} draws "
         f"(seed {results.seed}), and ± is the Monte Carlo error. A difference is clear when it is "
         f"{CLEAR} times its own error on the same draws.",
-        Heading("Where the rule wins and where it loses"),
+        Heading("Which rule wins"),
+        Points([_best_rule(results, metric) for metric in ERRORS]),
+        Heading("Where Δ* wins and where it loses"),
         Points(list(_findings(results))),
         Heading("Designs"),
         Points([(f"{d.title}.", f"X is {d.about}; β = ({', '.join(map(_plain, d.beta))}).") for d in DESIGNS.values()]),
@@ -46,6 +49,13 @@ def subsets_page(results: Results) -> list[Block]:
         Heading("One draw, laid out as in the paper"),
         *_one_draw(results),
     ]
+
+
+def _best_rule(results: Results, metric: str) -> tuple[str, str]:
+    rules = [rule for rule in RULES if rule in CRITERIA]  # Δ needs the truth, and the full fit chooses nothing
+    means = {LABELS[rule]: _across(results, rule, metric) for rule in rules}
+    errors = {LABELS[rule]: np.concatenate([results.error[each, rule, metric] for each in DESIGNS]) for rule in rules}
+    return winner(ERRORS[metric].lower(), means, errors)
 
 
 def _findings(results: Results) -> Iterator[tuple[str, str]]:
@@ -80,7 +90,11 @@ def _verdict(results: Results, metric: str) -> str:
         leads = np.array([_lead(results, design, rule, metric) for rule in PAPERS_RIVALS])
         wins[design], losses[design] = (leads > 0).all(axis=0), (leads < 0).any(axis=0)
     won, lost = _where(results, wins), _where(results, losses)
-    return f"Δ* clearly beats Cp, Sp and PRESS in {won}. It loses to one or more of them in {lost}."
+    against_bic = np.concatenate([_lead(results, design, "bic", metric) for design in DESIGNS])
+    return (
+        f"Δ* clearly beats Cp, Sp and PRESS in {won}. It loses to one or more of them in {lost}. BIC, which the paper "
+        f"does not try, beats Δ* in {np.sum(against_bic < 0)} settings and loses to it in {np.sum(against_bic > 0)}."
+    )
 
 
 def _lead(results: Results, design: str, rule: str, metric: str) -> np.ndarray:
@@ -116,7 +130,7 @@ def _error_plot(results: Results, metric: str) -> Plot:
         low, high = axes.dataLim.intervaly
         decades = 10.0 ** np.arange(np.log10(low) // 1, np.log10(high) + 1)
         logarithmic(axes, "y", None if high < 50 * low else list(decades))
-        panels.append(svg(axes, legend=len(panels) == len(DESIGNS) - 1))
+        panels.append(with_legend(axes))
     return Plot(f"{ERRORS[metric]}, beside the full fit's. Lower is better.", panels)
 
 
@@ -157,9 +171,12 @@ def _theorem(results: Results) -> Iterator[Block]:
         theory, seen = (results.mean["wang", EACH_SUBSET, f"{side}_{part}"] for part in ("theory", "error"))
         errors = results.error["wang", EACH_SUBSET, f"{side}_error"]
         largest = max(largest, float(np.max(np.abs(seen - theory) / errors)))
-        axes = panel(identity, "by the theorem", "simulated", width=4.2)
+        axes = panel(identity, "by the theorem", "simulated")
         axes.plot([theory.min(), theory.max()], [theory.min(), theory.max()], color="#888888", linewidth=0.8, marker="")
-        axes.loglog(theory.ravel(), seen.ravel(), linestyle="", markersize=2.5)
+        axes.plot(theory.ravel(), seen.ravel(), linestyle="", markersize=2.5)
+        decades = 10.0 ** np.arange(np.ceil(np.log10(theory.min())), np.log10(theory.max()), 2)
+        for which in "xy":
+            logarithmic(axes, which, list(decades))
         panels.append(svg(axes))
     yield (
         "The theorem gives the expected squared error of a fixed subset's coefficients, in the full fit and in the "
@@ -211,7 +228,7 @@ def _means_table(results: Results, caption: str, columns: dict[str, tuple[str, s
 def _settings(results: Results) -> Iterator[tuple[str, int, list[str]]]:
     for name, design in DESIGNS.items():
         for at, sigma in enumerate(results.sigmas):
-            yield name, at, ["" if at else design.title, _plain(sigma)]
+            yield name, at, [design.title, _plain(sigma)]
 
 
 def _estimate(results: Results, key: tuple[str, str, str], at: int) -> tuple[str, str]:

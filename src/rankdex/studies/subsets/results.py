@@ -1,26 +1,25 @@
 """The batches' sums, joined into means with their Monte Carlo errors."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from rankdex.core.problem import Floats
 from rankdex.studies.metrics import Metric
 from rankdex.studies.subsets.designs import DESIGNS
-from rankdex.studies.subsets.measures import EACH_SUBSET
+from rankdex.studies.subsets.measures import EACH_SUBSET, Batch
 
 
 class Results:
     """`mean`, `sd` and `error` are keyed by (design, method, metric), and hold one entry for each σ."""
 
-    def __init__(self, batches: Iterable[dict[str, Any]], sigmas: Sequence[float], seed: int) -> None:
+    def __init__(self, batches: Iterable[Batch], sigmas: Sequence[float], seed: int) -> None:
         self.sigmas, self.seed, self.count = list(sigmas), seed, 0
         sums: dict[tuple[str, ...], Floats] = {}
         for batch in batches:
-            self.count += batch["count"]
-            for name, values in batch["sums"].items():
-                sums[tuple(name.split())] = sums.get(tuple(name.split()), 0) + np.array(values)
+            self.count += batch.count
+            for name, values in batch.sums.items():
+                sums[tuple(name.split())] = sums.get(tuple(name.split()), 0) + values
         self.mean = {key: totals / self.count for key, (totals, _) in sums.items()}
         self.sd = {
             key: np.sqrt(np.maximum(squares - totals**2 / self.count, 0) / (self.count - 1))
