@@ -28,8 +28,12 @@ class Change:
 class Counterfactual:
     def __init__(self, model: IndexModel, columns: Ints, x: Floats, weights: Floats) -> None:
         """`model` is narrowed to these `columns` of x."""
-        self.model, self.x, self.weights = model, x[:, columns], weights / weights.sum()
+        self.model, self.x, self.weights = model, np.asfortranarray(x[:, columns]), weights / weights.sum()
         self._place = {int(column): place for place, column in enumerate(columns)}
+        self._terms: dict[int, list[int]] = {}
+        for number, term in enumerate(model.terms):
+            for place in term.columns:
+                self._terms.setdefault(int(columns[place]), []).append(number)
         self._contributions = model.contributions(self.x)
         self._index = self._contributions.sum(axis=1)
 
@@ -66,11 +70,10 @@ class Counterfactual:
         return sums
 
     def _terms_of(self, column: int) -> list[int]:
-        place = self._place.get(column)
-        return [number for number, term in enumerate(self.model.terms) if place in term.columns]
+        return self._terms.get(column, [])
 
     def _held(self, change: Change) -> Floats:
-        x = self.x.copy()
+        x = self.x.copy(order="F")
         if change.given is not None and change.given[0] in self._place:
             x[:, self._place[change.given[0]]] = change.given[1]
         return x

@@ -35,7 +35,7 @@ class Estimator:
         return bool(self._all_rows.moved_terms(change))
 
     def predictions(self, change: Change, values: Floats) -> Floats:
-        rows = self._all_rows
+        rows = self._all_rows if change.given is None else self._few_rows  # a pair's grid is many points, drawn small
         return self.measure.at(rows.model, rows.index(change, values)) @ rows.weights
 
     def effects(self, change: Change, comparisons: list[Comparison]) -> list[Effect]:

@@ -21,7 +21,7 @@ from rankdex.core.validation.working import score_and_information
 MOST_ROWS, MOST_SHARE = 10, 0.05  # what a person will check by hand, and what is still "a few" in a small table
 EXTREME = 3.0  # sds from the mean
 LEAST_SHIFT = 2.5  # in a column's z; taking away its most helpful ordinary rows moves it by about 1.5
-LEAST_PART = 0.1  # of the index's sd; a smaller move does not change the answer
+LEAST_PART = 0.1  # of the index's sd; a smaller part, or move, does not change the answer
 REFITS = 2  # each costs a whole fit, and the first suspect is nearly always the one
 
 
@@ -68,12 +68,14 @@ def _suspects(columns: Columns) -> Iterator[_Suspect]:
 
     extreme = np.abs(values) > EXTREME
     lopsided = (weights @ (extreme * values**2) > problem.count / 2) & (problem.level_counts == 0)
+    minor = [column for column, size in columns.model.importance.items() if size < LEAST_PART * columns.model.strength]
+    lopsided[minor] = False
     for column in np.flatnonzero(lopsided).tolist():
         rows = _leading(values[:, column] ** 2 * extreme[:, column], weights, few)
         if weights[rows] @ values[rows, column] ** 2 > problem.count / 2:
             yield from trial(column, values[:, column], score + information * parts.get(column, 0.0), rows, True)
     for column, part in parts.items():
-        if not problem.keep[column] and column not in columns.model.adjusters:
+        if not problem.keep[column] and column not in [*minor, *columns.model.adjusters]:
             part = part - np.average(part, weights=information)
             partial = score + information * part
             yield from trial(column, part, partial, _leading(part * partial / weights, weights, few // 2 or 1), False)
