@@ -96,7 +96,7 @@ def _expected_twins(problem: Problem, rows: Ints, examined: Ints) -> Floats:
     for values in _columns(problem):
         ordered, cells = np.sort(values[examined]), values[rows]
         equal = np.searchsorted(ordered, cells, "right") - np.searchsorted(ordered, cells, "left")
-        expected *= np.where((cells == 0) | np.isnan(cells), 1.0, np.maximum(equal, 1) / len(ordered))
+        expected *= np.where((cells == 0) | np.isnan(cells), 1.0, np.maximum(equal - 1, 1) / len(ordered))
     return expected
 
 

@@ -162,14 +162,14 @@ def _wanders(problem: Problem) -> bool:
     rows = surveyed(problem)[:2_000]
     x = problem.x[rows, :100]
     x = x[:, ~np.isnan(x).any(axis=0) & ((np.diff(x, axis=0) != 0).mean(axis=0) >= NEARLY_ALL)]
-    ranks = [rank_scores(values) for values in x.T if not _is_sorted(np.diff(values), NEARLY_ALL)]
+    turns = np.diff(np.sign(np.diff(x, axis=0)), axis=0) != 0  # a function of the sorting column seldom turns
+    ranks = [rank_scores(values) for values in x.T[turns.mean(axis=0) > 1 - MOSTLY]]
     if len(x) < 30 or not ranks:
         return False
     places = np.linspace(-1, 1, len(x)), 2 * rank_scores(problem.y[rows])
     trends = np.hstack([np.polynomial.legendre.legvander(place, 4) for place in places])
     strays = np.array(ranks) - (trends @ np.linalg.lstsq(trends, np.transpose(ranks))[0]).T
-    # A function of the sorting column strays too, but smoothly: its steps are as alike as its values.
-    return any(neighbours_correlation(each) >= SMOOTH > neighbours_correlation(np.diff(each)) for each in strays)
+    return any(neighbours_correlation(each) >= SMOOTH for each in strays)
 
 
 def _places_within(labels: Ints) -> Floats:
