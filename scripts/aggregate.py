@@ -1,18 +1,22 @@
-"""Gather an analysis's results into summary.json, coefficients.csv, model.json and the data that its page draws."""
+"""Gather an analysis's results into summary.json, the CSV files, model.json and the data that its page draws."""
 
 from pathlib import Path
-from typing import Any
 
-from rankdex.core.vector_index.model import IndexModel
+from rankdex.analysis.exhibits import exhibits
+from rankdex.analysis.files import write_data_files
+from rankdex.analysis.results import Results
+from rankdex.analysis.summarise import summarise
+from rankdex.config import Options
+from rankdex.core.fits import Failure, Fit
+from rankdex.core.index.model import IndexModel
+from rankdex.core.rank_l1 import RankL1Fit
+from rankdex.core.rank_ols import RankOlsFit
+from rankdex.core.subsets.select import Selection
+from rankdex.core.validation.results import Validation
 from rankdex.pipeline.results import read_result, write_result
 from rankdex.pipeline.stage import run_stage
-from rankdex.report.exhibits import exhibits
-from rankdex.report.results import Results
-from rankdex.report.summary import coefficient_table, summarise
-from rankdex.store.formats import document_text
-from rankdex.store.models import SavedModel
-from rankdex.tables.interim import read_designs
-from rankdex.tables.write import write_csv
+from rankdex.provenance import Provenance
+from rankdex.tables.design_file import read_design
 
 
 def main(
@@ -23,23 +27,21 @@ def main(
     criteria: Path,
     validation: Path,
     rivals: list[Path],
-    run: dict[str, Any],
+    run: Provenance,
     output: Path,
 ) -> None:
-    fits = {"rank_ols": rank_ols, "rank_l1": rank_l1, **dict(zip(run["settings"]["rivals"], rivals, strict=True))}
+    rival_files = zip(Options.model_validate(run.settings).rivals, rivals, strict=True)
     results = Results(
-        read_designs(design)[0],
-        IndexModel.from_dict(read_result(index)[0]["details"]["model"]),
-        {name: read_result(path)[0] for name, path in fits.items()},
-        read_result(criteria),
-        read_result(validation),
+        read_design(design),
+        read_result(index, list[IndexModel])[0],
+        read_result(validation, Validation),
+        read_result(rank_ols, list[RankOlsFit | Failure])[0],
+        read_result(rank_l1, list[RankL1Fit])[0],
+        {name: read_result(path, list[Fit | Failure])[0] for name, path in rival_files},
+        read_result(criteria, dict[str, Selection]),
         run,
     )
-    summary = summarise(results)
-    table = coefficient_table(results, summary)
-    (output / "summary.json").write_text(document_text(summary))
-    write_csv(output / "coefficients.csv", list(table), zip(*table.values(), strict=True))
-    SavedModel(run, results.design.info["response"], results.encoding, results.model).write(output / "model.json")
+    write_data_files(results, summarise(results), output)
     write_result(output / "exhibits.json", exhibits(results))
 
 

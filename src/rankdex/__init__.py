@@ -7,15 +7,18 @@ __version__ = "0.1.0"
 
 # Loaded on first use: every pipeline stage is a new process, and none of them needs scikit-learn.
 _HOMES = {
-    "SparseIndex": "sparse_index",
-    "RankOLS": "rank",
-    "RankL1": "rank",
-    "l1_path": "rank",
-    "BestSubset": "best_subset",
-    "SIR": "rivals",
-    "MAVE": "rivals",
-    "SparseMAVE": "rivals",
-    "SeparatedCV": "rivals",
+    "analyse": "analysis.chain",
+    "Analysis": "analysis.interface",
+    "load": "prediction",
+    "SparseIndex": "estimators.sparse_index",
+    "RankOLS": "estimators.rank",
+    "RankL1": "estimators.rank",
+    "l1_path": "estimators.rank",
+    "BestSubset": "estimators.best_subset",
+    "SIR": "estimators.rivals",
+    "MAVE": "estimators.rivals",
+    "SparseMAVE": "estimators.rivals",
+    "SeparatedCV": "estimators.rivals",
 }
 __all__ = list(_HOMES)
 
@@ -23,7 +26,7 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'rankdex' has no attribute {name!r}")
-    return getattr(import_module(f"rankdex.estimators.{_HOMES[name]}"), name)
+    return getattr(import_module(f"rankdex.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,57 +1,61 @@
-"""A finished analysis, as the terminal shows it."""
+"""A finished analysis, and the change between two, as the terminal shows them."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from shutil import get_terminal_size
-from textwrap import wrap
 
-from rankdex.cli.terminal import aligned, say, say_list
-from rankdex.pipeline.results import read_result
-from rankdex.report.grids import shown_drivers
-from rankdex.report.sentences import Wording
-from rankdex.report.words import joined, number, percent, plain, short
+from rankdex.cli.terminal import aligned, say
+from rankdex.core.wording import counted, joined
+from rankdex.report.changes import Change, Move
+from rankdex.report.stored import read_summary
+from rankdex.report.summary import Summary
+from rankdex.report.terminal import answer_text
+from rankdex.report.wording.effects import EffectWording
+from rankdex.report.words import plain, short
 
-MOST_ITEMS = 12
-MOST_EFFECTS = 5
+MOST_ROWS = 25  # of a table in `diff`; a factor may have thousands of levels
 
 
 def show_answer(folder: Path) -> None:
-    summary = read_result(folder / "summary.json")
-    wording, data = Wording(summary), summary["data"]
-    set_aside = [f"Set aside {joined(list(map(short, names)), most=12)}: {why}." for names, why in wording.set_aside()]
-    _say_points(f"Data (version {data['version'][:12]})", [wording.rows(), *_cut(data["notes"]), *_cut(set_aside)])
-
-    say("\n" + "\n".join(_lines(f"{wording.headline()} {wording.shape_note()}")))
-    if summary["drivers"]:
-        say("\n" + "\n".join(f"  {line}" for line in _weights(wording)))
-    _say_points("Effects", [wording.driver(driver) for driver in summary["drivers"][:MOST_EFFECTS]])
-    _say_points("Held-out error", [wording.prediction()] if wording.held_out else [])
-    _say_points("Warnings", _cut([warning["message"] for warning in summary["warnings"]]))
+    say("\n" + answer_text(read_summary(folder / "summary.json")))
 
 
-def _weights(wording: Wording) -> list[str]:
-    resampled = wording.summary["validation"]["resamples"] > 0
-    rows = [["column", "weight", "standardised", *["95% interval", "chosen"] * resampled]]
-    for driver in shown_drivers(wording.summary):
-        for term in driver["terms"]:
-            level = f"[{short(term['effect']['to'], 24)}]" if driver["kind"] == "text" else ""
-            name = short(driver["column"], 24 if level else 40) + level
-            rows.append([name, number(term["direction"], zeros=True), wording.weight(term["standardized"])])
-            if resampled:
-                chosen = "forced" if driver["forced"] else percent(driver["frequency"])
-                rows[-1] += [f"{wording.weight(term['lower'])} to {wording.weight(term['upper'])}", chosen]
-    rest = len(wording.summary["direction"]) - len(rows[1:])
-    return aligned(rows) + [f"coefficients.csv has {rest:,} more."] * (rest > 0)
+def describe_change(change: Change, summaries: list[Summary]) -> list[str]:
+    moved = {"Newly selected": change.entered, "No longer selected": change.left}
+    lines = [f"{label}: {joined(names, most=MOST_ROWS)}" for label, names in moved.items() if names]
+    lines = lines or ["The same columns are selected."]
+    lines += [f"The runs also differ in {key}: {each.old} to {each.new}" for key, each in change.other_changes.items()]
+    if not summaries:
+        lines.append("The effects cannot be compared, since a kept report is missing or damaged. See rankdex verify.")
+    elif change.effects is None:
+        lines.append(
+            "The effects cannot be compared, since the runs measure different things or at different horizons."
+        )
+    else:
+        lines += _effects(change.effects, EffectWording(summaries[1]))
+    rows = [(short(term, 48), f"{each.old:+.4g}", f"{each.new:+.4g}") for term, each in change.weights.items()]
+    return lines + (_table(("weight", "old", "new"), rows) if rows else ["No weight moved."])
 
 
-def _cut(items: list[str]) -> list[str]:
-    rest = len(items[MOST_ITEMS:])
-    return items[:MOST_ITEMS] + [f"summary.json has {rest:,} more."] * bool(rest)
+def _effects(moves: list[Move], wording: EffectWording) -> list[str]:
+    if not any(move.moved for move in moves):
+        return ["No effect moved."]
+    beyond = list(dict.fromkeys(move.effect.column for move in moves if move.exceeds))
+    if beyond:
+        verdict = f"Effects that moved beyond their 95% intervals (*): {joined(beyond, most=MOST_ROWS)}."
+    elif any(move.exceeds is not None for move in moves):
+        verdict = "No effect moved beyond its 95% interval."
+    else:
+        verdict = "Neither run has intervals to judge the moves by."
+    rows = []
+    for move in sorted(moves, key=lambda each: not each.exceeds):
+        effect, change = move.effect, wording.units.change
+        name = f"{short(effect.column, 30)}, {short(plain(wording.comparison(effect)), 40)}" + " *" * bool(move.exceeds)
+        rows.append(
+            (name, change(move.old)[0], change(move.new)[0], change(effect.estimate, effect.lower, effect.upper)[1])
+        )
+    return [verdict, *_table((f"effect on {short(plain(wording.units.moved()), 60)}", "old", "new", "interval"), rows)]
 
 
-def _say_points(heading: str, points: list[str]) -> None:
-    say_list(heading, [line for point in points for line in _lines(short(point, 1000), indent="  ")])
-
-
-def _lines(sentence: str, indent: str = "") -> list[str]:
-    width = min(max(get_terminal_size((120, 0)).columns, 40), 120) - 3
-    return wrap(plain(sentence), width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+def _table(header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> list[str]:
+    rest = len(rows[MOST_ROWS:])
+    return aligned([header, *rows[:MOST_ROWS]]) + [f"--json has {counted(rest, 'more row')}."] * bool(rest)

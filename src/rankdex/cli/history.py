@@ -1,18 +1,17 @@
 """The commands that look after a workspace's past: `log`, `diff`, `checkout`, `verify` and `gc`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from rankdex.cli.common import ForceOption, JsonOption, OutputOption, WorkspaceOption, check_output
-from rankdex.cli.terminal import aligned, say, say_list
+from rankdex.cli.terminal import say, say_list
 from rankdex.config import Options
 from rankdex.core.errors import InputError
 from rankdex.pipeline.garbage import collect_garbage
 from rankdex.pipeline.publishing import workspace_option
 from rankdex.settings import validate
 from rankdex.store import upkeep, versions
-from rankdex.store.answers import compare_answers
 from rankdex.store.formats import document_text
 from rankdex.store.history import RunEntry, VersionEntry, entries, resolve_version
 from rankdex.store.workspace import DEFAULT_WORKSPACE, Workspace
@@ -54,6 +53,9 @@ def diff(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Show what changed between two versions, in the data and in the answer."""
+    from rankdex.cli.answer import describe_change
+    from rankdex.report.changes import compare_runs
+    from rankdex.report.stored import kept_summaries
     from rankdex.tables.diff import describe, diff_tables
     from rankdex.tables.read import read_table
 
@@ -68,12 +70,15 @@ def diff(
         for version in pair
     )
     data = diff_tables(before, after, id_column)
-    answer = compare_answers(latest[pair[0]], latest[pair[1]]) if set(pair) <= set(latest) else None
+    runs = [latest[version] for version in pair if version in latest]
+    summaries = kept_summaries(place, runs)
+    answer = compare_runs(runs[0], runs[1], summaries) if len(runs) == 2 else None
     if as_json:
-        return print(document_text({"old": pair[0], "new": pair[1], "data": data, "answer": answer}), end="")
+        moves = answer and answer.model_dump(mode="json")
+        return print(document_text({"old": pair[0], "new": pair[1], "data": data, "answer": moves}), end="")
     say(f"{name}: {pair[0][:12]} to {pair[1][:12]}")
     say_list("Data", describe(data))
-    say_list("Answer", _describe_answer(answer) if answer else ["One of the versions has no finished run."])
+    say_list("Answer", describe_change(answer, summaries) if answer else ["One of the versions has no finished run."])
 
 
 def checkout(
@@ -105,18 +110,3 @@ def gc(workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
     place = Workspace(workspace).existing()
     with place.lock():
         say(f"Freed {collect_garbage(place) / 1e6:,.1f} MB of cached outputs and logs.")
-
-
-def _describe_answer(answer: dict[str, Any]) -> list[str]:
-    lines = [f"{label}: {', '.join(answer[key])}" for key, label in _MOVES.items() if answer[key]]
-    lines = lines or ["The same columns are selected."]
-    lines += [f"The runs also differ in {key}: {_change(pair)}" for key, pair in answer["other_changes"].items()]
-    rows = [(term, f"{pair['old']:+.4g}", f"{pair['new']:+.4g}") for term, pair in answer["weights"].items()]
-    return lines + (aligned([("weight", "old", "new"), *rows]) if rows else ["No weight moved."])
-
-
-def _change(pair: dict[str, Any]) -> str:
-    return f"{pair['old']} to {pair['new']}"
-
-
-_MOVES = {"entered": "Newly selected", "left": "No longer selected"}

@@ -31,5 +31,5 @@ STAGES = {
     "subsets_report": FOLDER,
 }
 
-REPORT_FILES = ("report.html", "summary.json", "coefficients.csv", "model.json")
+REPORT_FILES = ("report.html", "summary.json", "effects.csv", "coefficients.csv", "model.json")
 STUDY_FILES = ("report.html", "report.md", "metrics.csv")

@@ -6,7 +6,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from rankdex.report.words import NAME_END, NAME_START, fixed, named, number, percent, short
+from rankdex.core.wording import counted
+from rankdex.report.words import NAME_END, NAME_START, fixed, label, named, number, percent, short
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -19,7 +20,7 @@ def render(template: Path, **values: Any) -> str:
         undefined=StrictUndefined,
         lstrip_blocks=True,
     )
-    environment.filters |= {"prose": _prose, "name": _name, "short": short}
+    environment.filters |= {"prose": _prose, "name": _name, "short": short, "label": label, "counted": counted}
     environment.filters |= {"number": number, "fixed": fixed, "percent": percent}
     return environment.get_template(template.name).render(values)
 

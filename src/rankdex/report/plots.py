@@ -15,11 +15,15 @@ MARKERS = "osD^vPXh"
 
 def panel(title: str, xlabel: str, ylabel: str, width: float = 3.45, height: float = 2.8) -> Axes:
     """Axes on a figure of their own; three of the default width fill the page. Each new line gets its own colour."""
-    axes = Figure(figsize=(width, height), layout="constrained").subplots()
-    axes.set_prop_cycle(color=COLOURS, marker=list(MARKERS), markersize=[3.5] * len(COLOURS))
+    axes = style(Figure(figsize=(width, height), layout="constrained").subplots())
     axes.set_title(title, fontsize=10, loc="left")
     axes.set_xlabel(xlabel, fontsize=9)
     axes.set_ylabel(ylabel, fontsize=9)
+    return axes
+
+
+def style(axes: Axes) -> Axes:
+    axes.set_prop_cycle(color=COLOURS, marker=list(MARKERS), markersize=[3.5] * len(COLOURS))
     axes.tick_params(labelsize=8)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e8ebee", linewidth=0.6)

@@ -1,179 +1,223 @@
-"""`summary.json` and `coefficients.csv`."""
+"""`summary.json`, typed. Columns and levels go by their names."""
 
-from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Literal
 
-import numpy as np
+from pydantic import ConfigDict, Field, JsonValue
 
-from rankdex.core.problem import Ints
-from rankdex.core.validation.vector_findings import Finding, describe
-from rankdex.report.effects import Measure, choose_measure, effect
-from rankdex.report.results import Results, Stored
-from rankdex.report.words import METHODS, joined, number
+from rankdex.core.arrays import Record
+from rankdex.core.effects.results import Cycle, Kind
+from rankdex.core.index.model import Form, Shape
+from rankdex.core.validation.results import Confidence, HeldOut
+from rankdex.provenance import Provenance
+from rankdex.report.shapes import Pace, Trend
+from rankdex.tables.account import Account
 
-FORMAT = 1
-NEARLY = 0.2  # the selection frequency from which a column that was left out is worth naming
+FORMAT = 2
+MISSING = "(missing)"
 
-
-def summarise(results: Results) -> dict[str, Any]:
-    model, validation, names = results.model, results.validation, results.design.names
-    measure = choose_measure(results)
-    drivers = [_driver(results, measure, group) for group in results.importance]
-    return {
-        "format": FORMAT,
-        "data": _data(results),
-        "selected": results.group_names(list(results.importance)),
-        "direction": {names[column]: model.coef[column] for column in _largest_first(model.standardized_coef)},
-        "index": {"shape": model.shape, "strength": model.strength, "form": model.form},
-        "effect_on": {"measure": measure.kind, "above": measure.above},
-        "drivers": drivers,
-        "nearly_selected": _nearly_selected(results),
-        "validation": {"resamples": validation["resamples"], "held_out": validation["held_out"]},
-        "methods": {name: _method(results, fit) for name, fit in results.methods.items()},
-        "failures": {name: fit["failure"] for name, fit in results.methods.items() if "failure" in fit},
-        "subsets": {name: _subset(results, selection) for name, selection in results.criteria.items()},
-        "warnings": list(_warnings(results)),
-        "run": results.run,
-    }
+Value = float | str  # of a column: a number, an ISO date, a level, a month, a weekday, an hour or MISSING
+_ABSENT_IF_NONE = Field(exclude_if=lambda value: value is None)
 
 
-def coefficient_table(results: Results, summary: dict[str, Any]) -> dict[str, list[Any]]:
-    """One row for each matrix column, in file order."""
-    design, model, validation = results.design, results.model, results.validation
-    groups, absent = design.problem.groups.tolist(), [None] * len(design.names)
-    effects = {term["term"]: term["effect"] for driver in summary["drivers"] for term in driver["terms"]}
-    return {
-        "term": design.names,
-        "column": results.group_names(groups),
-        "selected": [int(group in results.importance) for group in groups],
-        "direction": model.coef.tolist(),
-        "standardized": model.standardized_coef.tolist(),
-        "lower": validation["lower"] or absent,
-        "upper": validation["upper"] or absent,
-        "frequency": [validation["frequency"][group] for group in groups] if validation["frequency"] else absent,
-        **{
-            f"effect_{key}": [effects.get(name, {}).get(key) for name in design.names]
-            for key in ("step", "from", "to", "change", "both_ways")
-        },
-        **{name: fit.get("coef", absent) for name, fit in results.methods.items()},
-    }
+class Data(Account):
+    version: str
+    response: str
+    response_kind: Literal["number", "date", "binary", "ordered"]
+    response_labels: list[str]
+    columns_used: int
+    commonest_share: float
+    censored_rows: int | None
+    exposure: str | None = None
+    dependence: list[str] = Field(default_factory=list)  # those of the notes that say which unit and order were used
 
 
-def _data(results: Results) -> dict[str, Any]:
-    info, problem = results.design.info, results.design.problem
-    kind = info["response"]["kind"]
-    return {
-        "version": results.run["version"],
-        "response": info["response"]["name"],
-        "response_kind": "number" if kind == "binary" and results.model.outcomes is None else kind,
-        "response_labels": info["response"]["labels"],
-        **{key: value for key, value in info.items() if key not in ("response", "encoding")},
-        "columns_used": len(results.design.group_names),
-        "commonest_share": float(results.sample.levels[1].max()),
-        "total_weight": None if problem.weights is None else problem.count,
-        "censored_rows": None if problem.censored is None else int(problem.censored.sum()),
-    }
+class Index(Record):
+    shape: Shape
+    strength: float
+    form: Form
 
 
-def _driver(results: Results, measure: Measure, group: int) -> dict[str, Any]:
-    problem, model, validation = results.design.problem, results.model, results.validation
-    columns = model.selected[problem.groups[model.selected] == group].tolist()
-    return {
-        "column": results.design.group_names[group],
-        "kind": results.encoding.coders[group].kind,
-        "importance": results.importance[group],
-        "forced": bool(problem.keep[columns[0]]),
-        "frequency": validation["frequency"] and validation["frequency"][group],
-        "terms": [
-            {
-                "term": results.design.names[column],
-                "direction": model.coef[column],
-                "standardized": model.standardized_coef[column],
-                "lower": validation["lower"] and validation["lower"][column],
-                "upper": validation["upper"] and validation["upper"][column],
-                "effect": effect(results, measure, column),
-            }
-            for column in columns
-        ],
-    }
+class EffectOn(Record):
+    measure: Literal["median", "mean", "chance", "rate", "spread"]
+    above: float | None
+    ratio: Literal["value", "odds", "rate", "hazard"] | None = None
+    horizon: float | None = None
 
 
-def _nearly_selected(results: Results) -> dict[str, float]:
-    frequency = results.validation["frequency"] or []
-    often = [group for group, share in enumerate(frequency) if share >= NEARLY and group not in results.importance]
-    return {results.design.group_names[group]: frequency[group] for group in sorted(often, key=lambda g: -frequency[g])}
+class Effect(Record):
+    """The average change in the prediction when `column` is set from `start` to `end`, with 95% intervals."""
+
+    column: str
+    start: Value
+    end: Value
+    estimate: float
+    lower: float | None = None
+    upper: float | None = None
+    ratio: float | None = None
+    ratio_lower: float | None = None
+    ratio_upper: float | None = None
+    kind: Kind = "chosen"
+    both_ways: bool = False  # the prediction rises in some rows and falls in others
+    size: float = 0.0  # the average move, whichever way it goes
+    rows: float | None = None  # that hold `end`, for a level, a gap or a code
+
+    @property
+    def is_clear(self) -> bool:
+        return self.lower is None or self.upper is None or self.lower > 0 or self.upper < 0
 
 
-def _method(results: Results, fit: Stored) -> dict[str, Any] | None:
-    if "failure" in fit:
-        return None
-    details = fit["details"]
-    columns = _largest_first(details.get("standardized_coef", fit["coef"]))
-    return {
-        "selected": results.column_names(columns),
-        "direction": {results.design.names[column]: fit["coef"][column] for column in columns},
-        **{key: details[key] for key in ("c", "empty_from", "r2", "converged") if key in details},
-    }
+class Stretch(Record):
+    start: Value
+    end: Value
+    trend: Trend
+    pace: Pace
 
 
-def _subset(results: Results, selection: Stored) -> dict[str, Any]:
-    ranking = [
-        {"variables": results.group_names(sorted(each["groups"])), "value": _finite(each["value"])}
-        for each in selection["ranking"]
-    ]
-    terms = [results.design.names[column] for column in selection["columns"]]
-    return {
-        **(ranking[0] if ranking else {"variables": [], "value": None}),
-        "coefficients": dict(zip(terms, map(_finite, selection["coef"]), strict=True)),
-        "intercept": _finite(selection["intercept"]),
-        "defined": bool(ranking),
-        "exact": selection["exact"],
-        "candidates": None if selection["exact"] else results.group_names(sorted(selection["candidates"])),
-        "runners_up": ranking[1:],
-        "ties": [results.group_names(sorted(groups)) for groups in selection["ties"]],
-        "notes": selection["notes"],
-    }
+class Curve(Record):
+    """The average prediction at each value. The band is that of the difference from the `reference`."""
+
+    cycle: Cycle | None
+    categorical: bool
+    values: list[Value]
+    prediction: list[float]
+    lower: list[float] | None
+    upper: list[float] | None
+    reference: Value
+    rows: list[float]  # at or nearest to each value
 
 
-def _warnings(results: Results) -> Iterator[dict[str, Any]]:
-    for stored in results.validation["warnings"]:
-        finding = Finding(**stored)
-        message = describe(finding, results.design.group_names, results.design.info["response"]["name"])
-        yield _warning(finding.code, message, results.group_names(finding.groups), **finding.figures)
+class TermEffect(Record):
+    """One figure for a term: the `change` for a `step` up, or for going `from` one value `to` another."""
 
-    l1 = results.methods["rank_l1"]
-    for tied in dict.fromkeys(tuple(results.column_names(each)) for each in results.model.ties + l1["details"]["ties"]):
-        if len(tied) > 1:
-            message = f"{joined(tied[1:], 'or')} would fit exactly as well as {tied[0]}. The choice is arbitrary."
-            yield _warning("exact_tie", message, list(tied))
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
-    keep, c, empty_from = results.design.problem.keep, results.run["settings"]["l1"]["c"], l1["details"]["empty_from"]
-    if c != "auto" and not keep.all() and not np.compress(~keep, l1["coef"]).any():
-        message = f"The ℓ1 cross-check selects nothing{' but the forced columns' * bool(keep.any())} at C = {c:g}."
-        if empty_from is not None:
-            message += (
-                f" C allows an error {c:g} times that of the fit with every column, and selecting nothing makes it "
-                f"only {number(empty_from, 4)} times as large."
-            )
-        message += " Lower l1.c, or leave it at auto. The main answer does not depend on C."
-        yield _warning("l1_empty", message, [], c=c, empty_from=empty_from)
-
-    for name in results.run["settings"]["rivals"]:
-        if why := results.methods[name].get("failure"):
-            yield _warning(
-                "rival_failed", f"The cross-check with {METHODS[name]} gave no answer. {why}", [], method=name
-            )
+    step: Annotated[float | None, _ABSENT_IF_NONE] = None
+    start: Annotated[Value | None, _ABSENT_IF_NONE, Field(validation_alias="from", serialization_alias="from")] = None
+    end: Annotated[Value | None, _ABSENT_IF_NONE, Field(validation_alias="to", serialization_alias="to")] = None
+    change: float  # with `both_ways`, only its size
+    both_ways: bool
 
 
-def _warning(code: str, message: str, columns: list[str], /, **figures: Any) -> dict[str, Any]:
-    return {"code": code, "message": message, "columns": columns, "figures": figures}
+class Term(Record):
+    term: str
+    direction: float
+    standardized: float
+    lower: float | None
+    upper: float | None
+    effect: TermEffect
+    rows: Annotated[int | None, _ABSENT_IF_NONE] = None  # that hold a level
 
 
-def _largest_first(weights: Any) -> Ints:
-    """The positions of the weights that are not zero."""
-    return np.argsort(-np.abs(weights), kind="stable")[: np.count_nonzero(weights)]
+class Driver(Record):
+    column: str
+    kind: Literal["number", "date", "text"]
+    form: Literal["line", "curve", "levels"]
+    importance: float
+    forced: bool
+    frequency: float | None
+    confidence: Confidence | None
+    terms: list[Term]
+    adjuster: bool = False  # it is in the model because it predicts a forced column
+    levels: int | None = None  # how many a factor has; `terms` and `effects` hold the commonest
+    effects: list[Effect] = Field(default_factory=list)
+    shape: list[Stretch] = Field(default_factory=list)  # of a curve
+    curves: list[Curve] = Field(default_factory=list)  # what is plotted: the column itself, then a date's cycles
 
 
-def _finite(value: float | None) -> float | None:
-    """An exact fit takes some criteria to infinity, which JSON cannot hold."""
-    return value if value is not None and np.isfinite(value) else None
+class PairEffect(Record):
+    """One line along the `first` column for each of some values of the `second`, and one effect on each line."""
+
+    first: str
+    second: str
+    categorical: bool  # the first
+    first_values: list[Value]
+    second_values: list[Value]
+    prediction: list[list[float]]
+    effects: list[Effect]
+
+
+class LadderStep(Record):
+    column: str
+    share: float | None
+
+
+class Alternates(Record):
+    columns: list[str]
+    frequency: float  # the share of the resamples that choose at least one
+
+
+class Checks(Record):
+    resamples: int
+    held_out: HeldOut | None
+    unstable: bool = False
+    alternates: list[Alternates] = Field(default_factory=list)
+
+
+class Method(Record):
+    selected: list[str]
+    direction: dict[str, float]
+    r2: Annotated[float | None, _ABSENT_IF_NONE] = None
+    converged: Annotated[bool | None, _ABSENT_IF_NONE] = None
+
+
+class RankL1Method(Method):
+    r2: float | None
+    c: float | None
+    empty_from: float | None
+
+
+class Note(Record):
+    code: str
+    message: str
+
+
+class RankedSubset(Record):
+    variables: list[str]
+    value: float | None
+
+
+class BestSubset(RankedSubset):
+    coefficients: dict[str, float | None]
+    intercept: float | None
+    defined: bool
+    exact: bool
+    candidates: list[str] | None
+    runners_up: list[RankedSubset]
+    ties: list[list[str]]
+    notes: list[Note]
+
+
+class Caution(Record):
+    code: str
+    message: str
+    columns: list[str]
+    figures: dict[str, JsonValue]
+
+
+class Summary(Record):
+    format: Literal[2] = 2
+    data: Data
+    selected: list[str]
+    headline: list[str]
+    ladder: list[LadderStep]
+    direction: dict[str, float]
+    index: Index
+    effect_on: EffectOn
+    drivers: list[Driver]
+    pairs: list[tuple[str, str]]
+    pair_effects: list[PairEffect]
+    nearly_selected: dict[str, float]
+    validation: Checks
+    methods: dict[str, RankL1Method | Method | None]
+    failures: dict[str, str]
+    subsets: dict[str, BestSubset]
+    warnings: list[Caution]
+    run: Provenance
+
+    def driver(self, column: str) -> Driver:
+        return self.drivers[self.selected.index(column)]
+
+    @property
+    def unit_driver(self) -> Driver | None:
+        """A panel's forced units. They are there to be held fixed, and are not the question."""
+        return next((each for each in self.drivers if each.forced and each.column == self.data.unit), None)

@@ -1,13 +1,17 @@
-"""Numbers, lists and methods' names as a reader would write them."""
+"""Numbers, dates and methods' names as a reader would write them."""
 
 import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from rankdex.core.wording import joined
+
 METHODS = {
     "sparse_index": "This report's model",
     "least_squares": "Least squares",
     "lasso": "Lasso",
+    "boosting": "Gradient boosting",
+    "naive": "The naive guess",
     "constant": "The same guess for every row",
     "rank_ols": "Rank least squares",
     "rank_l1": "Rank ℓ1",
@@ -20,6 +24,7 @@ METHODS = {
 LONGEST_NAME = 100
 NAME_START, NAME_END = "\u2068", "\u2069"
 
+_EPOCH = datetime(1970, 1, 1)
 _UNITS = {"year": 365, "day": 1, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86400}
 
 
@@ -39,6 +44,30 @@ def number(value: float, digits: int = 3, sign: bool = False, zeros: bool = Fals
     return ("−" if rounded < 0 else "+" if sign else "") + text
 
 
+def alike(values: Sequence[float], sign: bool = False) -> list[str]:
+    """An estimate and the ends of its interval, to one decimal place: the one that gives the width two digits.
+
+    The largest keeps from two to four digits.
+    """
+    largest, width = max(map(abs, values)), max(values) - min(values)
+    if not 1e-5 <= largest < 1e12:
+        return [number(value, sign=sign) for value in values]
+    top = math.floor(math.log10(largest))
+    decimals = 1 - max(min(math.floor(math.log10(width or largest)), top), top - 2)
+    rounded = [round(value, decimals) for value in values]
+    return [("−" if each < 0 else "+" * (sign and each > 0)) + f"{abs(each):,.{max(decimals, 0)}f}" for each in rounded]
+
+
+def cell(value: float) -> str:
+    """A value of a column, whole. What may be a year or a code has no separator."""
+    text = number(value, 12)
+    return text.replace(",", "") if abs(value) < 10_000 or (float(value).is_integer() and value % 10) else text
+
+
+def label(value: float | str) -> str:
+    return value if isinstance(value, str) else cell(value)
+
+
 def fixed(value: float, decimals: int = 2) -> str:
     return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("-", "−")
 
@@ -55,20 +84,20 @@ def duration(days: float, digits: int = 2) -> str:
 
 
 def date(days: float) -> str:
-    return (
-        (datetime(1970, 1, 1) + timedelta(minutes=round(days * 1440))).isoformat(" ", "minutes").removesuffix(" 00:00")
-    )
+    return (_EPOCH + timedelta(seconds=round(days * 86400))).isoformat(" ").removesuffix(":00").removesuffix(" 00:00")
+
+
+def position(value: float | str) -> float:
+    """A number itself, or an ISO date as days since 1970."""
+    if not isinstance(value, str):
+        return value
+    moment = datetime.fromisoformat(value)
+    return (moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta()) - _EPOCH) / timedelta(days=1)
 
 
 def short(name: str, most: int = LONGEST_NAME) -> str:
     """Long names often differ only at the end, so the middle goes."""
     return name if len(name) <= most else f"{name[: most - most // 3 - 1]}…{name[-(most // 3) :]}"
-
-
-def joined(items: Sequence[str], word: str = "and", most: int = 6) -> str:
-    if len(items) > most:
-        items = [*items[: most - 1], f"{len(items) - most + 1:,} others"]
-    return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def named(name: str) -> str:
@@ -78,3 +107,12 @@ def named(name: str) -> str:
 
 def plain(sentence: str) -> str:
     return sentence.replace(NAME_START, "").replace(NAME_END, "")
+
+
+def capital(sentence: str) -> str:
+    """A name at the start keeps its case, since its mark comes first."""
+    return sentence[:1].upper() + sentence[1:]
+
+
+def all_named(names: Sequence[str], word: str = "and", most: int = 6) -> str:
+    return joined([named(name) for name in names], word, most)

@@ -1,24 +1,19 @@
-"""The two plots of an analysis's page. Columns' names stay in the HTML around them, where any script is shown well."""
+"""Plots of the response against the index, and of the ℓ1 path."""
 
-import math
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from rankdex.core.problem import Floats, Mask
-from rankdex.report.plots import COLOURS, logarithmic, panel, svg
-from rankdex.report.words import number, short
+from rankdex.report.axes import BLUE, GREY, INK, ORANGE, date_ticks, fit_margins, plain_ticks, small_panel, word_ticks
+from rankdex.report.exhibits import PAPER_C, LinkExhibit, PathExhibit
+from rankdex.report.plots import COLOURS, logarithmic, svg
+from rankdex.report.words import number
 
-BLUE, ORANGE, GREY, INK = COLOURS[0], COLOURS[1], "#b4bec8", "#36424e"
-WIDTH, HEIGHT = 3.9, 2.9  # inches: a phone shows this at full size
+HEIGHT = 2.7  # inches
 NAMED_LINES = 7
-LONGEST_TICK = 13
 
 
 @dataclass(frozen=True)
@@ -36,27 +31,25 @@ class PathPlot:
     unnamed: bool
 
 
-def link_plot(link: dict[str, Any], kind: str, labels: list[str]) -> LinkPlot:
-    index, y, weights, censored, grid, centre, lower, upper = (
-        np.array(link[key]) for key in ("index", "y", "weights", "censored", "grid", "centre", "lower", "upper")
-    )
-    axes = panel("", "Index (the chosen columns combined)", "", WIDTH, HEIGHT)
+def link_plot(link: LinkExhibit, kind: str, labels: list[str]) -> LinkPlot:
+    index, y, weights, grid = link.index, link.y, link.weights, link.grid
+    axes = small_panel("Index (the chosen columns combined)", HEIGHT)
     axes.set_xlim(*_limits(index))
-    _plain_ticks(axes.xaxis, room=44)
+    plain_ticks(axes.xaxis)
     if kind == "binary":
         _observed_shares(axes, index, y, weights)
         heights = _chance_axis(axes, y)
     else:
         heights = _level_axis(axes, y, labels) if kind == "ordered" else _number_axis(axes, y, kind)
         reach = 0.35 * (kind == "ordered")  # a level's dots are spread this far
-        axes.fill_between(grid, lower - reach, upper + reach, color=BLUE, alpha=0.14, linewidth=0)
-    pinned = _dots(axes, index, heights, censored)
-    axes.plot(grid, centre, marker="", color=BLUE, linewidth=2)
-    return LinkPlot(svg(axes), axes.get_yscale() == "log", bool((heights != y).any()), pinned)
+        axes.fill_between(grid, link.lower - reach, link.upper + reach, color=BLUE, alpha=0.14, linewidth=0)
+    pinned = _dots(axes, index, heights, np.array(link.censored))
+    axes.plot(grid, link.centre, marker="", color=BLUE, linewidth=2)
+    return LinkPlot(svg(fit_margins(axes)), axes.get_yscale() == "log", bool((heights != y).any()), pinned)
 
 
-def path_plot(path: dict[str, Any], c: float | None) -> PathPlot | None:
-    norms, coefs, chosen, paper = np.array(path["norms"]), np.array(path["coefs"]), path["chosen"], path["paper"]
+def path_plot(path: PathExhibit, c: float | None) -> PathPlot | None:
+    norms, coefs, chosen, paper = path.norms, path.coefs, path.chosen, path.paper
     if len(norms) < 2 or norms[-1] <= norms[0]:
         return None
     # Late on the path, correlated columns take huge weights that would flatten the part that matters.
@@ -66,21 +59,21 @@ def path_plot(path: dict[str, Any], c: float | None) -> PathPlot | None:
     drawn = np.flatnonzero(coefs.any(axis=0))
     colours = dict(zip(drawn[:NAMED_LINES], COLOURS, strict=False))
 
-    axes = panel("", "Total weight allowed", "", WIDTH, HEIGHT)
+    axes = small_panel("Total weight allowed", HEIGHT)
     for line in drawn[::-1]:
         width = 1.7 if line in colours else 0.8
         axes.plot(norms, coefs[:, line], marker="", color=colours.get(line, GREY), linewidth=width)
-    marks = [(path["norms"][chosen], "chosen" + ", C = 1.6" * (c == 1.6), "-")]
-    marks += [(paper, "C = 1.6", "--")] * (paper is not None and c != 1.6)
+    marks = [(path.norms[chosen], "chosen" + ", C = 1.6" * (c == PAPER_C), "-")]
+    marks += [(paper, "C = 1.6", "--")] * (paper is not None and c != PAPER_C)
     # The mark on the left stands taller, so that its label clears the other.
     for height, (place, label, dashes) in zip((1.0, 1.08), sorted(marks, reverse=True), strict=False):
         axes.axvline(place, ymax=height, marker="", color=INK, linewidth=1, linestyle=dashes, clip_on=False)
         axes.text(place, height + 0.015, label, transform=axes.get_xaxis_transform(), fontsize=8.5)
     axes.set_xlim(norms[0] - 0.02 * end, 1.02 * end)
-    _plain_ticks(axes.xaxis, room=44)
-    _plain_ticks(axes.yaxis)
-    legend = [(path["terms"][line], colour) for line, colour in colours.items()]
-    return PathPlot(svg(axes), legend, len(drawn) > len(colours))
+    plain_ticks(axes.xaxis)
+    plain_ticks(axes.yaxis)
+    legend = [(path.terms[line], colour) for line, colour in colours.items()]
+    return PathPlot(svg(fit_margins(axes)), legend, len(drawn) > len(colours))
 
 
 def _chance_axis(axes: Axes, y: Floats) -> Floats:
@@ -91,8 +84,7 @@ def _chance_axis(axes: Axes, y: Floats) -> Floats:
 
 
 def _level_axis(axes: Axes, y: Floats, labels: list[str]) -> Floats:
-    every = -(-len(labels) // 10)
-    axes.set_yticks(range(0, len(labels), every), [short(label, 16) for label in labels[::every]], parse_math=False)
+    word_ticks(axes.yaxis, labels, 10)
     axes.set_ylim(-0.5, len(labels) - 0.5)
     return y + 0.5 * _jitter(len(y))
 
@@ -108,13 +100,8 @@ def _number_axis(axes: Axes, y: Floats, kind: str) -> Floats:
         return y
     if 1 < len(values := np.unique(y)) <= min(20, len(y) / 10):
         y = y + min(0.5 * np.diff(values).min(), 0.05 * np.ptp(values)) * _jitter(len(y))
-    if kind == "date":
-        axes.set_ylim(*np.clip(_limits(y), *date2num([datetime(1, 2, 1), datetime(9999, 12, 1)])))
-        axes.yaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
-        axes.yaxis.set_major_formatter(ConciseDateFormatter(locator))
-    else:
-        axes.set_ylim(*_limits(y))
-        _plain_ticks(axes.yaxis)
+    axes.set_ylim(*_limits(y))
+    (date_ticks if kind == "date" else plain_ticks)(axes.yaxis)
     return y
 
 
@@ -155,15 +142,3 @@ def _observed_shares(axes: Axes, index: Floats, y: Floats, weights: Floats) -> N
     mass = np.bincount(run, weights)
     places, shares = (np.bincount(run, weights * each)[mass > 0] / mass[mass > 0] for each in (index, y))
     axes.plot(places, shares, linestyle="", marker="D", markersize=4.5, color=ORANGE, zorder=3)
-
-
-def _plain_ticks(axis: Axis, room: int = 200) -> None:
-    """Round numbers written out in full, in `room` characters. If none fit, Matplotlib's shortened ones stay."""
-    low, high = axis.get_view_interval()
-    for bins in (6, 5, 4, 3, 2):
-        locator = MaxNLocator(bins, steps=[1, 2, 5, 10])
-        ticks = [float(tick) for tick in locator.tick_values(low, high) if low <= tick <= high]
-        labels = [number(round(tick, 3 - math.floor(math.log10(high - low))), 15) for tick in ticks]
-        if sum(len(label) + 2 for label in labels) <= room and all(len(label) <= LONGEST_TICK for label in labels):
-            axis.set_ticks(ticks, labels)
-            return

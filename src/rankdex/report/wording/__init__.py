@@ -1,0 +1,1 @@
+"""A summary in plain sentences, for the page and the terminal."""

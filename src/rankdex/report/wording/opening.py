@@ -1,0 +1,168 @@
+"""The answer as a whole: which columns, how surely, and from which rows."""
+
+from rankdex.core.validation.stability import FIRM, LIKELY
+from rankdex.core.wording import counted, joined
+from rankdex.report.summary import Driver, PairEffect, Summary
+from rankdex.report.words import all_named, capital, named, number, percent
+
+MOST_LEADING = 10  # columns that are told in full; a headline longer than this is no headline
+MOST_GROUPS = 3
+BADGES = {"firm": "Firm", "likely": "Likely", "tentative": "Tentative", "forced": "On request", None: ""}
+
+
+class Opening:
+    def __init__(self, summary: Summary) -> None:
+        self.summary, self.data, self.response = summary, summary.data, named(summary.data.response)
+        told = [driver for driver in summary.drivers if driver is not summary.unit_driver]
+        self.leading = [driver for driver in told if driver.column in summary.headline][:MOST_LEADING]
+        self.folded = [driver for driver in told if driver.column not in [each.column for each in self.leading]]
+        self.shares = {step.column: step.share for step in summary.ladder}
+
+    def leads(self, pair: PairEffect) -> bool:
+        """Whether a pair is told with the leading columns, or folded away with the others."""
+        return {pair.first, pair.second}.isdisjoint(driver.column for driver in self.folded)
+
+    def instability(self) -> str:
+        """Said before anything else."""
+        if not self.summary.validation.unstable:
+            return ""
+        found = [driver for driver in self.leading if not driver.forced]
+        shaky = sum(driver.confidence == "tentative" for driver in found)
+        which = f"{shaky} of the {len(found)} columns named below were" if len(found) > 1 else "its one column was"
+        text = (
+            f"The choice of columns is unstable: {which} chosen in under {LIKELY:.0%} of the repeats. Other columns "
+            "would do about as well, so read these as examples."
+        )
+        return f"{text} {self.turns()}".rstrip()
+
+    def turns(self) -> str:
+        groups = [
+            f"{all_named(group.columns, 'or', most=5)} (one of them in {percent(group.frequency)} of repeats)"
+            for group in self.summary.validation.alternates[:MOST_GROUPS]
+        ]
+        return f"Similar columns take turns: {'; '.join(groups)}." if groups else ""
+
+    def headline(self) -> str:
+        total = self.data.columns_used
+        forced = [driver.column for driver in self.summary.drivers if driver.forced]
+        found = [driver for driver in self.summary.drivers if not driver.forced]
+        if not found and forced:
+            return f"The model holds only {all_named(forced)}, included on request."
+        if not found:
+            none = f"None of the {total:,} columns examined shows a" if total > 1 else "The column examined shows no"
+            return f"{none} clear link with {self.response}."
+        parts = [self._question(), self._found([driver for driver in self.leading if not driver.forced], len(found))]
+        return " ".join(filter(None, parts))
+
+    def _question(self) -> str:
+        """Forced columns are usually what the analysis is about."""
+        asked = [driver for driver in self.leading if driver.forced]
+        clear = [driver.column for driver in asked if any(effect.is_clear for effect in driver.effects)]
+        unclear = [driver.column for driver in asked if driver.column not in clear]
+        if asked and not self.summary.validation.resamples:
+            return f"{all_named(clear)} {'is' if len(clear) == 1 else 'are'} included on request."
+        verdicts = [
+            f"{all_named(names)} {verbs[len(names) > 1]} {verdict} link with {self.response}"
+            for names, verbs, verdict in ((clear, ("has", "have"), "a clear"), (unclear, ("shows", "show"), "no clear"))
+            if names
+        ]
+        return f"With the other columns allowed for, {', and '.join(verdicts)}." if asked else ""
+
+    def _found(self, named_here: list[Driver], chosen: int) -> str:
+        if not named_here:
+            return f"The model also holds {counted(chosen, 'column')} that add{'s' * (chosen == 1)} little."
+        subject = f"The scatter of {self.response}" if self.summary.effect_on.measure == "spread" else self.response
+        names, total = all_named([driver.column for driver in named_here], most=8), self.data.columns_used
+        firm = all(driver.confidence == "firm" for driver in named_here)
+        linked = "is firmly linked" if firm else "appears to be linked"
+        if not firm and named_here[0].confidence == "firm":
+            linked = "is linked"
+        share = self.shares[named_here[-1].column]
+        if len(named_here) == chosen:
+            every = {1: "the one column", 2: "both columns"}.get(total, f"all {total:,} columns")
+            count = every if chosen == total else f"{chosen:,} of the {total:,} columns"
+            return f"{subject} {linked} to {count} examined: {names}."
+        text = f"{subject} {linked} above all to {names}."
+        if share is None:
+            return f"{text} The model holds {len(self.summary.selected):,} of the {total:,} columns examined."
+        asked = any(driver.forced for driver in self.summary.drivers)
+        they = "With what was asked for, they give" if asked else "They give" if named_here[1:] else "It gives"
+        return f"{text} {they} {percent(min(share, 1))} of what all {total:,} columns examined can tell."
+
+    def note(self) -> str:
+        summary = self.summary
+        if not summary.drivers:
+            return (
+                "That is a result, not a fault: no column stands out by more than luck alone could produce. "
+                f"What moves {self.response} may be missing from the table, or too weak to show in "
+                f"{self.data.rows_used:,} rows."
+            )
+        notes = []
+        if unit := summary.unit_driver:
+            notes.append(f"Each {named(unit.column)} has its own level, so the effects compare rows within one.")
+        if summary.effect_on.measure == "spread":
+            notes.append(f"What changes is how widely {self.response} varies, and not how high it typically is.")
+        elif summary.index.shape == "curved":
+            notes.append(
+                f"The link turns: as the columns add up, {self.response} rises over part of the range and falls over "
+                "another, so more of a column is not simply better or worse."
+            )
+        return " ".join(notes)
+
+    def evidence(self, driver: Driver) -> str:
+        """What lies behind a column's badge."""
+        if driver.frequency is None or driver.forced:
+            return ""
+        if driver.adjuster:
+            return "in to adjust a forced column"
+        unsure = driver.frequency >= FIRM and driver.confidence != "firm"
+        return f"chosen in {percent(driver.frequency)} of repeats" + "; size unsure" * unsure
+
+    def sureness(self) -> str:
+        checks, nearly = self.summary.validation, self.summary.nearly_selected
+        if not checks.resamples:
+            return "Not measured: this run skipped the refits that test the choice of columns and give the intervals."
+        parts = [f"The analysis was repeated {counted(checks.resamples, 'time')}, each time on a part of the rows."]
+        if any(not driver.forced for driver in self.summary.drivers):
+            parts.append(
+                f"A firm column was chosen again in at least {FIRM:.0%} of these repeats and clearly has an effect; a "
+                f"likely one in at least {LIKELY:.0%}; a tentative one in fewer."
+            )
+        if checks.alternates:
+            parts.append("" if checks.unstable else self.turns())
+        elif nearly:
+            names = joined([f"{named(name)} ({percent(share)})" for name, share in nearly.items()], most=4)
+            parts.append(f"Left out here, but chosen in some repeats: {names}.")
+        elif not self.summary.drivers:
+            parts.append("No column was chosen with any regularity.")
+        return " ".join(parts).rstrip()
+
+    def rows(self) -> str:
+        used, read = self.data.rows_used, self.data.rows_read
+        text = f"All {read:,} rows were used." if used == read else f"{used:,} of the {read:,} rows were used."
+        if censored := self.data.censored_rows:
+            text += f" In {censored:,} of them, the true {self.response} lies beyond the recorded one."
+        return text
+
+    def counting(self) -> list[str]:
+        """How the rows were counted as evidence: their weights, their unit and their order."""
+        total = self.data.total_weight or 0
+        weights = {
+            "counts": [f"the weights were read as counts, so the rows stand for {number(total, 9)} observations."],
+            "sampling": [
+                f"the weights were read as sampling weights, worth {round(total):,} equally weighted rows. If they are "
+                "frequencies, give them as counts (--counts)."
+            ],
+            None: [],
+        }[self.data.weights]
+        return [*map(capital, weights), *self.data.dependence]
+
+    def notes(self) -> list[str]:
+        return [note for note in self.data.notes if note not in self.data.dependence]
+
+    def set_aside(self) -> list[tuple[list[str], str]]:
+        """The columns that were not examined, gathered by reason."""
+        by_reason: dict[str, list[str]] = {}
+        for name, reason in self.data.dropped_columns.items():
+            by_reason.setdefault(reason, []).append(name)
+        return [(names, reason) for reason, names in by_reason.items()]
