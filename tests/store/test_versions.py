@@ -134,3 +134,23 @@ def test_a_damaged_entry_leaves_the_others_in_reach(workspace, capsys):
     flip(history.entry_file(workspace, "t", 1), 40)
     assert history.resolve_version(workspace, "t", second[:6]) == second
     assert "000001.json is damaged" in capsys.readouterr().err
+
+
+def test_a_folder_of_parquet_files_is_one_version(workspace, tmp_path):
+    table = tmp_path / "sales"
+    for name in ("year=1/part.parquet", "year=2/part.parquet", "_SUCCESS", ".part.crc"):
+        (table / name).parent.mkdir(parents=True, exist_ok=True)
+        (table / name).write_bytes(b"PAR1" + name.encode())
+    stored = versions.keep_version(workspace, table)
+    assert stored.name == versions.identify(table) and versions.is_intact(stored)
+    versions.check_out(workspace, stored.name, tmp_path / "again")
+    assert (tmp_path / "again/year=2/part.parquet").read_bytes() == b"PAR1year=2/part.parquet"
+
+    (table / "year=2").rename(table / "year=3")
+    assert versions.identify(table) != stored.name
+    flip(stored / "year=1/part.parquet", 6)
+    assert not versions.is_intact(stored)
+    assert versions.is_intact(versions.keep_version(workspace, tmp_path / "again"))
+    (table / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match=r"notes\.txt is not one"):
+        versions.check_table(table)

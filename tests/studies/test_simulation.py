@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from rankdex.core.errors import InputError
+from rankdex.core.fits import Failure, Fit
 from rankdex.core.problem import Problem
 from rankdex.core.rank_ols import rank_ols
 from rankdex.pipeline.step import in_order
@@ -19,7 +20,8 @@ from rankdex.studies.claims.target import rank_slope
 from rankdex.studies.page import Cell, Table, write_page
 from rankdex.studies.plan import batch_ranges
 from rankdex.studies.settings import Paper
-from rankdex.studies.tally import Tally
+from rankdex.studies.tally import Failures, Tally
+from rankdex.studies.winner import winner
 
 TOBIT = ["tobit", "rankdex.simulate.paper:tobit"]
 DESIGNS = [[name, f"rankdex.simulate.designs:{name}"] for name in ("orthonormal", "gaussian")]
@@ -45,7 +47,7 @@ def test_designs_have_their_stated_moments():
 
 def test_the_theorems_target_is_the_limit_of_rank_ols():
     sample = draw(gaussian, paper.exp_inner, 200_000, 6, generator(0, "target", 0))
-    slope = rank_ols(Problem.of(sample.x, sample.y)).details["standardized_coef"]
+    slope = rank_ols(Problem.of(sample.x, sample.y)).standardized_coef
     np.testing.assert_allclose(slope, rank_slope(sample.beta, 1.0), atol=1e-3)
 
 
@@ -54,7 +56,7 @@ def test_a_replication_depends_only_on_its_setting_and_number():
     (alone,) = replications(TOBIT, DESIGNS[1:], 30, [8], 5, 0, range(3, 4))
     (reseeded,) = replications(TOBIT, DESIGNS[1:], 30, [8], 5, 1, range(3, 4))
     np.testing.assert_array_equal(alone[0].x, whole[-1][0].x)
-    assert alone[1].model_dump() == whole[-1][1].model_dump() and alone[1].setting["formula"] == "max(u + ε, 0)"
+    assert alone[1].model_dump() == whole[-1][1].model_dump() and alone[1].setting.formula == "max(u + ε, 0)"
     assert len({problem.x[0, 0] for problem, _ in (*whole, reseeded)}) == 17
 
 
@@ -115,11 +117,11 @@ def test_a_failed_fit_counts_as_empty_and_a_cutoff_drops_small_weights():
     coef = np.full(10, 0.009)
     coef[designs[0][1].columns] = designs[0][1].weights
     tally = Tally()
-    tally.add(designs, [{"coef": coef, "details": {"standardized_coef": coef}}, {"failure": "why"}], "mine", 0.1)
+    tally.add(designs, [Fit(coef=coef, standardized_coef=coef), Failure(failure="why")], "mine", 0.1)
     result = tally.result()
     expected = {"corr": 0.5 / np.hypot(1, 0.009), "tpr": 0.5, "fpr": 0.5, "fpr_cutoff": 0, "failed": 0.5, "empty": 0.5}
-    assert {row.metric: row.mean for row in result["metrics"] if row.metric in expected} == pytest.approx(expected)
-    assert result["failures"] == [["mine", "tobit", "why", 1]]
+    assert {row.metric: row.mean for row in result.metrics if row.metric in expected} == pytest.approx(expected)
+    assert result.failures == [Failures(method="mine", model="tobit", cause="why", count=1)]
 
 
 def test_text_stays_text_on_the_page(tmp_path):
@@ -127,3 +129,11 @@ def test_text_stays_text_on_the_page(tmp_path):
     html, markdown = ((tmp_path / name).read_text(encoding="utf-8") for name in ("report.html", "report.md"))
     assert not any(tag in html for tag in ("<script>", "<i>", "<u>")) and "&lt;script&gt;" in html
     assert "| a\\|b |" in markdown
+
+
+def test_the_winner_is_judged_by_ratios_and_its_margin_is_given():
+    means = {"a": [0.4, 0.001, 0.01], "b": [0.2, 0.008, 0.16], "c": [0.9, 0.9, 0.9]}  # b has the least plain mean
+    lead, text = winner("error", means, dict.fromkeys(means, (0.01, 0.01, 0.01)))
+    assert lead == "a has the least error."
+    assert "b, has 0.063, or 4.0 times that" in text and "2 of 3 settings (b in 1), and clearly ahead of b in 1" in text
+    assert "not clearly" in winner("error", means, dict.fromkeys(means, (1, 1, 1)))[0]

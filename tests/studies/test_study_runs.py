@@ -12,6 +12,7 @@ from rankdex import RankL1
 from rankdex.simulate.designs import orthonormal
 from rankdex.simulate.draw import draw, generator
 from rankdex.simulate.paper import tobit
+from tests.studies.phone import check_on_a_phone
 
 OWN_METHOD = """
 import numpy as np
@@ -50,6 +51,8 @@ def test_the_paper_study_gives_the_published_numbers(tmp_path):
     for text in ("Table 2", "Figure 1", "paper .9657", "C matters a great deal", "smaller rate", "Theorem 3.1 holds"):
         assert text in page
     assert "variance, under symmetric noise" in page
+    assert "has the least error" in page
+    check_on_a_phone(tmp_path / "reports/study-paper/report.html")
 
     samples = [draw(orthonormal, tobit, 100, 40, generator(0, "orthonormal/tobit/100/40", i)) for i in range(12)]
     indexes = [RankL1(c=1.6, ties="max").fit(each.x, each.y).transform(each.x)[:, 0] for each in samples]

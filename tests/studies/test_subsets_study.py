@@ -7,6 +7,7 @@ from rankdex.studies.subsets.designs import DESIGNS, WANG_X, draw_tables
 from rankdex.studies.subsets.every_subset import all_subsets, choices, tabulate
 from rankdex.studies.subsets.measures import measure_batch
 from rankdex.studies.subsets.results import Results
+from tests.studies.phone import check_on_a_phone
 from tests.studies.test_study_runs import study
 from tests.subsets.definitions import t_and_b
 
@@ -56,3 +57,5 @@ def test_a_small_run_bears_out_the_theorem_and_the_rules_trade(tmp_path):
     assert kept["oracle_delta"] < kept["delta"] < kept["cp"] < kept["full"]
     assert means["equicorrelated", "delta", "whole_error"] > 10 * means["equicorrelated", "cp", "whole_error"]
     assert "It loses to one or more of them in 1 of 3 settings (Dense equicorrelated" in page
+    assert "has the least squared error of the whole vector" in page and "BIC, which the paper does not try" in page
+    check_on_a_phone(tmp_path / "reports/study-subsets/report.html")

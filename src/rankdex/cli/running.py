@@ -1,5 +1,6 @@
 """`rankdex run` and `rankdex study`."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,7 +33,7 @@ Verbose = Annotated[bool, Option("--verbose", "-v", help="Show Snakemake's own o
 
 def run(
     context: Context,
-    table: Annotated[str | None, Argument(help="A file, or NAME@VERSION. Without it: all of config.yaml.")] = None,
+    table: Annotated[str | None, Argument(help="A file, folder or NAME@VERSION; by default, config.yaml.")] = None,
     response: Annotated[str | None, Option(metavar="COL", help="The outcome to explain.")] = None,
     name: Annotated[str | None, Option(help="The analysis's name; the file's stem by default.")] = None,
     drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None,
@@ -87,7 +88,7 @@ def run(
         work.add_version(name, version, options)
     else:
         check_table(Path(table))
-        name = _checked(name or Path(table.removesuffix(".gz")).stem.lstrip(".-"))
+        name = _checked(name or Path(re.sub(r"\.(gz|xz|bz2|zst|zip)$", "", os.path.abspath(table))).stem.lstrip(".-"))
         work = launch.begin(place)
         work.add_table(name, Path(table), options)
     for target in _finished(work, launch):

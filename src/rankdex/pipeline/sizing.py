@@ -7,6 +7,7 @@ from pathlib import Path
 from rankdex.config import Options
 from rankdex.core.subsets.criteria import delta_jobs
 from rankdex.pipeline.jobs import Needs
+from rankdex.store.files import size_of
 from rankdex.tables.size import guess_shape
 
 _SECONDS_A_CLUSTER_JOB = 8  # shorter jobs spend their time starting up
@@ -59,7 +60,7 @@ def size_jobs(file: Path, options: Options, cores: int) -> Sizing:
 
     group = "fit" if max(resample_jobs, search_jobs) <= 1 else "finish"
     return Sizing(
-        read=replace(fit, megabytes=fit.megabytes + 4 * file.stat().st_size / 1e6, threads=cores),
+        read=replace(fit, megabytes=fit.megabytes + 4 * size_of(file) / 1e6, threads=cores),
         fit=fit,
         rival=replace(fit, seconds=min(_RIVAL_SECONDS, fit.seconds + 1e-6 * rows * cells)),
         search_parts=[replace(search, threads=2)] * search_jobs if search_jobs > 1 else [],

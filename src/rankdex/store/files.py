@@ -60,9 +60,23 @@ def visible_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*"))
 
 
+def files_within(folder: Path) -> list[str]:
+    """Relative paths at any depth. Names that start with "." or "_" are other programs' notes, such as `_SUCCESS`."""
+    names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return sorted(name.as_posix() for name in names if not any(part[0] in "._" for part in name.parts))
+
+
+def size_of(path: Path) -> int:
+    return sum((path / name).stat().st_size for name in files_within(path)) if path.is_dir() else path.stat().st_size
+
+
 def sha256(path: Path) -> str:
-    """The SHA-256 of a file's bytes, or of the names and hashes of a folder's visible files."""
+    """The SHA-256 of a file's bytes, or of the names and hashes of the files within a folder."""
     if path.is_dir():
-        return hashlib.sha256(repr([(file.name, sha256(file)) for file in visible_files(path)]).encode()).hexdigest()
+        return sha256_of_folder({name: sha256(path / name) for name in files_within(path)})
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def sha256_of_folder(hashes: dict[str, str]) -> str:
+    return hashlib.sha256(repr(sorted(hashes.items())).encode()).hexdigest()

@@ -15,7 +15,7 @@ from rankdex.config import from_format_1
 from rankdex.core.errors import InputError, suggestion
 from rankdex.provenance import Provenance
 from rankdex.store.documents import Document
-from rankdex.store.files import visible_files, write_text
+from rankdex.store.files import size_of, visible_files, write_text
 from rankdex.store.formats import Damaged, document_text, read_document
 from rankdex.store.workspace import STORE, Workspace
 
@@ -75,7 +75,7 @@ def note_version(workspace: Workspace, name: str, stored: Path, file: str) -> No
         with suppress(Damaged):
             if stored.name.encode() in path.read_bytes() and read_entry(path):
                 return
-    content = {"name": name, "version": stored.name, "file": file, "bytes": stored.stat().st_size}
+    content = {"name": name, "version": stored.name, "file": file, "bytes": size_of(stored)}
     _append(workspace, VersionEntry, content)
 
 

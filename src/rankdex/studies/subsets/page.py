@@ -54,8 +54,7 @@ def subsets_page(results: Results) -> list[Block]:
 def _best_rule(results: Results, metric: str) -> tuple[str, str]:
     rules = [rule for rule in RULES if rule in CRITERIA]  # Δ needs the truth, and the full fit chooses nothing
     means = {LABELS[rule]: _across(results, rule, metric) for rule in rules}
-    errors = {LABELS[rule]: np.concatenate([results.error[each, rule, metric] for each in DESIGNS]) for rule in rules}
-    return winner(ERRORS[metric].lower(), means, errors)
+    return winner(ERRORS[metric].lower(), means)
 
 
 def _findings(results: Results) -> Iterator[tuple[str, str]]:
@@ -93,7 +92,8 @@ def _verdict(results: Results, metric: str) -> str:
     against_bic = np.concatenate([_lead(results, design, "bic", metric) for design in DESIGNS])
     return (
         f"Δ* clearly beats Cp, Sp and PRESS in {won}. It loses to one or more of them in {lost}. BIC, which the paper "
-        f"does not try, beats Δ* in {np.sum(against_bic < 0)} settings and loses to it in {np.sum(against_bic > 0)}."
+        f"does not try, clearly beats Δ* in {np.sum(against_bic < 0)} of {len(against_bic)} settings, and "
+        f"clearly loses to it in {np.sum(against_bic > 0)}."
     )
 
 
