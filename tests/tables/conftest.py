@@ -34,6 +34,13 @@ def read(tmp_path):
 
 
 @pytest.fixture(scope="session")
+def read_text(tmp_path_factory):
+    """As `read`, for properties, which cannot take a new folder for each example."""
+    path = tmp_path_factory.mktemp("text") / "stored"
+    return lambda text: path.write_text(text) and read_table(path)
+
+
+@pytest.fixture(scope="session")
 def cells():
     """A table's contents as plain lists of strings."""
     return lambda table: {name: [column.label(v) for v in column.values] for name, column in table.columns.items()}

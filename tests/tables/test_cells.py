@@ -2,14 +2,18 @@
 
 import csv
 import io
+from datetime import date
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from rankdex.tables.frames import from_frame
+from rankdex.tables.levels import positions_among
 
-NAN = np.nan
+NAN, INF = np.nan, np.inf
+MANY = [str(i / 8) for i in range(40)]
 
 
 @pytest.fixture
@@ -26,50 +30,106 @@ def column(read):
     ("words", "values"),
     [
         (["1", "NA", "n/a", "?", "", "-", "None", "2e3"], [1, NAN, NAN, NAN, NAN, NAN, NAN, 2000]),
+        (["1", "2", "Refused", "don't know", "#DIV/0!", "3"], [1, 2, NAN, NAN, NAN, 3]),
         (["$1,200.50", "-$3", "$-4", "($5.00)", "6"], [1200.5, -3, -4, -5, 6]),
-        (["12 %", "−7.5%", "+3%"], [12, -7.5, 3]),
-        (["3 kg", "4.5kg", "6 kg", "7"], [3, 4.5, 6, 7]),
+        (["$(17.57)", "17.57-", "$ 3.00"], [-17.57, -17.57, 3]),
+        (["12 %", "−7.5%", "+3%", "0", "45"], [12, -7.5, 3, 0, 45]),
+        (["3 kg", "4.5kg", "6 KG", "7"], [3, 4.5, 6, 7]),
+        (["1 year", "2 years"], [1, 2]),
+        (["1200 sq ft", "950 sq. ft."], [1200, 950]),
+        (["85 m²", "120 m²"], [85, 120]),
+        (["5 m", "1.5m"], [5, 1.5]),
+        (["300 K", "295 K"], [300, 295]),
+        (["$1.2M", "$950,000", "$3bn", "$4.1k"], [1.2e6, 950_000, 3e9, 4100]),
+        (["£1.2m", "£950,000"], [1.2e6, 950_000]),
+        (["1.1k", "950", "2M", "1.5 million"], [1100, 950, 2e6, 1.5e6]),
+        (["130¹", "125", "140*", "99²³"], [130, 125, 140, 99]),
+        (['="12"', '="7"'], [12, 7]),
         (["1,200", "950", "12,34,567"], [1200, 950, 1234567]),
         (["1,200", "950"], [1200, 950]),
         (["1,200", "0,125"], [1.2, 0.125]),
         (["1.5", "2.25", "3,5"], [1.5, 2.25, 3.5]),
         (["１２", "3"], [12, 3]),
         (["TRUE", "false", "NA"], [1, 0, NAN]),
-        (["6:30", "18:45:00"], [6.5, 18.75]),
-        (["4", "6", "4", "8", "rotary", "6"], [4, 6, 4, 8, NAN, 6]),
-        (["1", "2", "3", "4", "5", "6 kg"], [1, 2, 3, 4, 5, NAN]),
-        (["1", "Inf", "-inf", "NA"], [1, np.inf, -np.inf, NAN]),
+        (["6:30", "18:45:00", "6:30 PM", "36:00", "12:00 UTC+02:00"], [6.5, 18.75, 18.5, 36, 10]),
+        (["1", "Inf", "-inf", "NA"], [1, INF, -INF, NAN]),
+        (["1,000.5", "Inf", "-inf"], [1000.5, INF, -INF]),
+        (["50000000000000000", "120000000000000000"], [5e16, 1.2e17]),
     ],
 )
 def test_numbers(words, values, column):
     found = column(words)
-    assert found.kind == "number"
+    assert (found.kind, found.bounds) == ("number", None)
     np.testing.assert_array_equal(found.values, values)
 
 
 @pytest.mark.parametrize(
     "words",
     [
-        ["1st", "2nd", "3rd"],
-        ["5 kg", "300 g", "2 t", "7 lb"],
+        ["1st", "2nd", "3rd"] * 2,
         ["0", "1", "2"] * 20 + ["3+"] * 5,
-        ["18-24", "25-34", "35-44"],
+        ["4", "6", "8"] * 20 + ["rotary"],
+        ["18-24", "25-34", "35-44", "<18"],
+        [f"{low}-{low + 4}" for low in range(0, 150, 5)],
         ["2019-20", "2020-21"],
         ["A1", "A2", "B1"],
+        [f"{row}{seat}" for row in range(1, 20) for seat in "ACD"],
         ["1", "2", "low", "high"],
         ["1.2.3", "1.4.0"],
         ["None"],
+        [str(2**60), str(2**60 + 1)],
+        ["AA", "Aa", "aa"],
+        ["AABB", "Aabb", "aabb", "AaBb"],
+        ["mW", "MW"],
+        ["Na", "K", "Cl"],
+        ["<script>", "=1+1"],
     ],
 )
-def test_words_with_digits_stay_levels(words, column):
+def test_words_stay_levels(words, column):
     found = column(words)
-    assert (found.kind, set(found.levels)) == ("text", set(words))
+    assert (found.kind, set(found.levels), found.doubt) == ("text", set(words), None)
 
 
-def test_stray_words_among_many_numbers_are_named_gaps(column):
-    found = column([str(i / 7) for i in range(200)] + ["refused"] * 300 + ["<0.01", "tbd"])
-    assert (found.kind, np.isnan(found.values).sum()) == ("number", 302)
-    assert all(word in found.notes[0] for word in ("refused", "<0.01", "tbd", "302"))
+@pytest.mark.parametrize(
+    ("words", "cell", "setting"),
+    [
+        ([*MANY, "trace"], "trace", "read.missing"),
+        ([*MANY, "none"], "none", "read.missing"),
+        ([*MANY, *["ND"] * 100], "ND", "read.missing"),
+        ([*MANY, "10⁵"], "10⁵", "read.missing"),
+        ([*MANY, "6 kg"], "6 kg", "columns.factors"),
+        (["70 kg", "80 kg", "110 lb", "65 kg"], "110 lb", "columns.factors"),
+        (["$5", "$6", "€7", "$8"], "€7", "columns.factors"),
+        (["45%", "0.45", "12%"], "0.45", "read.percent"),
+        (["01/02/2024", "03/04/2024"], "01/02/2024", "read.dates"),
+        (["3/14/55", "7/1/99"], "3/14/55", "read.first_year"),
+        (["15-Jan-70", "2-Feb-41"], "2-Feb-41", "read.first_year"),
+        ([*(f"2024-02-{day}" for day in range(10, 31))], "2024-02-30", "read.missing"),
+        (["1.5", "2,25", "1,200"], "1,200", "read.decimal"),
+    ],
+)
+def test_a_cell_that_would_be_lost_is_named_with_its_setting(words, cell, setting, column):
+    found = column(words)
+    assert repr(cell) in found.doubt
+    assert setting in found.doubt
+    assert (found.as_text().doubt, set(found.as_text().levels)) == (None, set(words))
+
+
+def test_settings_settle_those_doubts(column):
+    assert np.isnan(column([*MANY, "Trace"], missing=("trace",)).values).sum() == 1
+    assert column(["45%", "0.07"], percent="fraction").values.tolist() == [45, 7]
+    assert column(["45%", "0.07"], percent="points").values.tolist() == [45, 0.07]
+    assert [column(["01/02/2024"], dates=order).values[0] for order in ("dmy", "mdy")] == [19754, 19724]
+    births = column(["3/14/55", "15-Jan-70", "1/1/05"], first_year=1930)
+    assert list(map(births.label, births.values)) == ["1955-03-14", "1970-01-15", "2005-01-01"]
+
+
+def test_limits_are_bounds(column):
+    found = column(["<0.9", "1.5", "> 4", "1-9", "", "2", "3", "≤ 0.5", "2.5", "3.5"])
+    np.testing.assert_array_equal(found.values[:5], [0.9, 1.5, 4, 5, NAN])
+    np.testing.assert_array_equal(found.bounds[:5], [[-INF, 0.9], [1.5, 1.5], [4, INF], [1, 9], [NAN, NAN]])
+    assert {"<0.9", "1.5", ">4", "1-9"} < set(found.as_text().levels)
+    assert column(["<10", "20", "40", "80"] * 9).bounds[0].tolist() == [-INF, 10]
 
 
 @pytest.mark.parametrize(("words", "point", "comma"), [(["1,200", "5"], 1200, 1.2), (["1.200", "5"], 1.2, 1200)])
@@ -85,17 +145,27 @@ def test_another_column_settles_the_mark(read):
     assert read("a\tb\n1,200\t0.5\n3\t1\n").columns["a"].values[0] == 1200
 
 
+def test_ticked_boxes_are_no_decimals(read, cells):
+    assert cells(read('a,b\n630,1\n"5,128","2,3"\n')) == {"a": ["630", "5128"], "b": ["1", "2,3"]}
+    assert cells(read('a,b\n"0,5",1\n"5,128","2,3"\n')) == {"a": ["0.5", "5.128"], "b": ["1", "2.3"]}
+    assert cells(read("a;b\nx;1\ny;2,3\n"))["b"] == ["1", "2.3"]
+
+
 @pytest.mark.parametrize(
     "words",
     [
         ["2024-02-01", "2024-01-31"],
         ["2024/2/1", "2024/1/31"],
+        ["2024年02月01日", "2024年1月31日"],
         ["01/02/2024", "31/01/2024"],
         ["2/1/24", "1/31/24"],
         ["01.02.2024", "31.01.2024"],
         ["1 Feb 2024", "31-Jan-24"],
+        ["01FEB2024", "Wed, 31 Jan 2024 00:00:00 GMT"],
         ["February 1, 2024", "Jan 31st, 2024"],
         ["2024-02-01T01:00:00+01:00", "2024-01-31T00:00:00Z"],
+        ["2024-02-01 02:00 UTC+02:00", "2024-01-30 19:00 GMT-5"],
+        ["2024-02-01 01:00 CET", "2024-01-30 16:00:00.000 PST"],
         ["2/1/2024 12:00 AM", "1/31/2024 12:00 AM"],
     ],
 )
@@ -104,51 +174,73 @@ def test_dates_are_days_since_1970(words, column):
     assert (found.kind, found.values.tolist()) == ("date", [19754, 19753])
 
 
-def test_unclear_dates_are_not_guessed(column):
-    words = ["01/02/2024", "03/04/2024"]
-    assert "read.dates" in column(words).doubt
-    assert [column(words, dates=order).values[0] for order in ("dmy", "mdy")] == [19754, 19724]
-
-
-def test_levels_that_differ_in_case_or_spaces_are_one(column):
+def test_a_word_in_several_styles_is_one_level(column):
     found = column(["New York", "new york ", "NEW  YORK", "New York", "None", "NA", "Cafe\u0301", "Café"])
     assert found.levels == ("Café", "New York", "None")
     np.testing.assert_array_equal(found.values, [1, 1, 1, 1, 2, NAN, 0, 0])
-    assert "'NEW YORK' is 'New York'" in found.notes[0]
+    assert column(["Yes", "yes", "YES", "Yes", "No", "no", "No"]).levels == ("No", "Yes")
 
 
-def test_markup_stays_text_and_terminal_codes_go(column):
-    assert column(["<script>", "=1+1", "\x1b[31mred\x07"]).levels == ("<script>", "=1+1", "red")
+def test_terminal_codes_go(column):
+    assert column([*["blue"] * 100, "\x1b[31mred\x07"]).levels == ("blue", "red")
 
 
-def test_the_users_codes_for_a_gap(column):
+def test_the_user_says_what_is_a_gap(column):
     np.testing.assert_array_equal(column(["1", "-999.0", "inf"], missing=("-999", "inf")).values, [1, NAN, NAN])
+    assert np.isnan(column(["2024-01-01", "1900-01-01"], missing=("1900-01-01",)).values).tolist() == [False, True]
     assert column(["a", "Unknown"], missing=("unknown",)).levels == ("a",)
+    assert "read.not_missing=NA" in column(["EU", "NA", "AS"]).notes[0]
+    assert column(["EU", "NA", "AS"], not_missing=("NA",)).levels == ("AS", "EU", "NA")
 
 
-def test_frame_types(cells):
+def test_notes_and_formats_hold_no_cell(read):
+    text = "y,v,w,x\nSecret unit,Secret question,,Secret\n" + "1,Secret,1,2\n2,SECRET,Secret,3\n" * 9 + "Secret note\n"
+    table = read(text)
+    said = [*table.notes, *(f"{c.notes} {c.format}" for c in table.columns.values())]
+    assert len(table.notes) >= 2
+    assert "secret" not in " ".join(said).lower()
+
+
+def test_a_frames_types_are_trusted(cells):
     frame = pd.DataFrame(
         {
-            "whole": pd.array([1, None], dtype="Int64"),
-            "mixed": ["a", 2],
-            "label": pd.Categorical([8, 4]),
-            "band": pd.cut([1, 7], [0, 5, 10]),
-            "month": pd.period_range("2024-01", periods=2, freq="M"),
+            "whole": pd.array([1, None, 1, 1], dtype="Int64"),
+            "mixed": ["a", 2] * 2,
+            "label": pd.Categorical([8, 4] * 2),
+            "dose": pd.Categorical([0.5, 1.0] * 2),
+            "case": pd.Categorical(["Yes", "yes", "NA", "yes "]),
+            "word": ["Yes", "yes", "NA", None],
+            "zip": ["02134", "10001"] * 2,
+            "band": pd.cut([1, 7] * 2, [0, 5, 10]),
+            "month": pd.period_range("2024-01", periods=4, freq="M"),
+            7: pd.arrays.SparseArray([0, 0, 1, 0]),
         }
     )
     table = from_frame(frame)
-    assert [column.kind for column in table.columns.values()] == ["number", "text", "text", "text", "date"]
+    assert [column.kind for column in table.columns.values()] == ["number", *["text"] * 7, "date", "number"]
     assert list(cells(table).values()) == [
-        ["1", ""],
-        ["a", "2"],
-        ["8", "4"],
-        ["(0, 5]", "(5, 10]"],
-        ["2024-01-01", "2024-02-01"],
+        ["1", "", "1", "1"],
+        ["a", "2"] * 2,
+        ["8", "4"] * 2,
+        ["0.5", "1"] * 2,
+        ["Yes", "yes", "NA", "'yes '"],
+        ["Yes", "yes", "NA", ""],
+        ["02134", "10001"] * 2,
+        ["(0, 5]", "(5, 10]"] * 2,
+        ["2024-01-01", "2024-02-01", "2024-03-01", "2024-04-01"],
+        ["0", "0", "1", "0"],
     ]
-    assert from_frame(frame[[]]).rows == 2
+    assert (from_frame(frame[[]]).rows, from_frame(frame[:0]).rows) == (4, 0)
 
 
-def test_few_numbers_with_a_common_word_are_levels_and_say_why(column):
-    words = ["1", "2", "3", "unsure"] * 10
-    assert "'unsure'" in column(words).notes[0]
-    assert [column(words, missing=missing).kind for missing in ((), ("unsure",))] == ["text", "number"]
+def test_polars(cells):
+    grade = pl.Series(["low", "high", None], dtype=pl.Enum(["low", "high"]))
+    kind = pl.Series(["b", "a", "b"], dtype=pl.Categorical)
+    table = from_frame(pl.DataFrame({"s": ["x", None, "y"], "g": grade, "k": kind, "d": [date(2024, 2, 1)] * 3}))
+    assert list(cells(table).values()) == [["x", "", "y"], ["low", "high", ""], ["b", "a", "b"], ["2024-02-01"] * 3]
+    assert (table.columns["g"].levels, table.columns["g"].ordered) == (("low", "high"), True)
+
+
+def test_new_levels_find_the_fitted_ones_where_that_is_clear():
+    found = positions_among(["Aa", "aA", "VAN", "1.0", "Bb", "TRUE"], ["AA", "Aa", "Van", "1", "BB", "true"])
+    np.testing.assert_array_equal(found, [1, NAN, 2, 3, NAN, 5])

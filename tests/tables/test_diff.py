@@ -50,6 +50,14 @@ def test_rows_added_removed_and_changed(id_column, cars):
     assert "'Price': '40.1' -> '1.5'" in "\n".join(describe(difference))
 
 
+def test_another_unit_or_a_limit_is_a_change(read):
+    text = "id,cost\na,$5\nb,$7\nc,$8\n"
+    euros = diff_tables(read(text), read(text.replace("$", "€")))
+    assert describe(euros) == ["Column 'cost' was retyped from number in $ to number in €."]
+    limit = diff_tables(read(text), read(text.replace("$5", "<$5")))
+    assert limit["rows"]["first_changes"] == [{"row": 1, "column": "cost", "from": "5", "to": "<5"}]
+
+
 def test_repeated_rows_are_counted(frame):
     assert counts(diff(frame, pd.concat([frame, frame.head(2), frame.head(1)]))) == [3, 0, 0]
 

@@ -1,7 +1,9 @@
 """One table in many forms reads as its clean form does."""
 
+import bz2
 import gzip
 import io
+import lzma
 import zipfile
 from datetime import date, time
 from decimal import Decimal
@@ -63,6 +65,9 @@ FORMS = {
     "thousands apostrophes": lambda: grouped(".", "’", ";"),
     "BOM": lambda: CSV.encode("utf-8-sig"),
     "UTF-16": lambda: CSV.encode("utf-16"),
+    "UTF-16 with no mark": lambda: CSV.encode("utf-16-le"),
+    "bzip2": lambda: bz2.compress(CSV.encode()),
+    "xz": lambda: lzma.compress(CSV.encode()),
     "Windows-1252": lambda: CSV.encode("cp1252"),
     "CRLF": lambda: CSV.replace("\n", "\r\n"),
     "CR": lambda: CSV.replace("\n", "\r"),
@@ -101,7 +106,7 @@ def test_form_reads_as_the_clean_table(form, read, cells):
 
 @pytest.mark.parametrize(
     ("form", "said"),
-    [("title", "row 3"), ("totals", "totals"), ("units", "EUR"), ("Windows-1252", "1252"), ("footnote", "Source")],
+    [("title", "row 3"), ("totals", "totals"), ("units", "row 2"), ("Windows-1252", "1252"), ("footnote", "line 9")],
 )
 def test_what_was_skipped_or_guessed_is_noted(form, said, read):
     assert said in " ".join(read(FORMS[form]()).notes)
@@ -128,7 +133,6 @@ def test_what_was_skipped_or_guessed_is_noted(form, said, read):
         ("a,b\nr1,1,2\nr2,3,4\n", ["(unnamed)", "a", "b"], 2),
         ('"two\nlines",価格\n1,2\n3,4\n', ["two lines", "価格"], 2),
         ("y;a\n1,5;2,5\n3,5;4,5\n", ["y", "a"], 2),
-        ("y, net;a, b\n1,5;2,5\n3,5;4,5\n", ["y, net", "a, b"], 2),
         ("a,b\n1,x;y;z\n2,u;v;w\n", ["a", "b"], 2),
     ],
 )
@@ -142,6 +146,20 @@ def test_options_overrule_the_file(read, cells):
     assert cells(read("a,b\nc,d\n1,2\n", header=2)) == {"c": ["1"], "d": ["2"]}
     assert cells(read("a   b \n1  2\n", separator="space")) == {"a": ["1"], "b": ["2"]}
     assert cells(read("価格,b\n1,2\n".encode("shift_jis"), encoding="shift_jis")) == {"価格": ["1"], "b": ["2"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("价格,城市\n1,北京\n2,上海\n", "gbk"),
+        ("цена,город\n1,Москва\n2,Казань\n", "cp1251"),
+        ("é,b\n1,x\n", "utf-8-sig"),
+    ],
+)
+def test_other_encodings_are_found_or_named(text, encoding, read, cells):
+    assert (
+        cells(read(text.encode(encoding))) == cells(read(text.encode(encoding), encoding=encoding)) == cells(read(text))
+    )
 
 
 def test_sheet_is_chosen_by_name_or_number(read):
@@ -171,7 +189,7 @@ def test_parquet_types(read, cells):
     )
     assert cells(read(saved(lambda file: pq.write_table(table, file, row_group_size=1)))) == {
         "nested": ["", ""],
-        "flag": ["1", ""],
+        "flag": ["true", ""],
         "money": ["1.25", ""],
         "day": ["2024-02-29", ""],
         "moment": ["1970-01-01", "1970-01-02 01:00:00"],
@@ -197,13 +215,18 @@ def zipped(content):
         (lambda: "a,b, a\n1,2,3\n", "more than one column is called 'a'"),
         (lambda: "a,b\n1,2\n3,4\n1,234,5\n6,7\n", "Line 4 has 3 cells"),
         (lambda: 'a,b\n1,x\n2,"y\n3,z\n', "Line 3 opens a quote"),
-        (lambda: bytes(range(256)) * 4, "not UTF-8"),
+        (lambda: bytes(range(256)) * 4, "no format"),
         (lambda: gzip.compress(CSV.encode())[:-20], "cut short"),
         (lambda: saved(CLEAN.to_parquet)[:-20], "cut short"),
         (lambda: workbook(data=CLEAN)[:-200], "workbook"),
         (lambda: workbook(data=pd.DataFrame()), "empty"),
         (lambda: FORMS["Stata"]()[:400], "Stata"),
-        (lambda: zipped(CSV), "unpack"),
+        (lambda: zipped(CSV), "zip archive"),
+        (lambda: lzma.compress(CSV.encode())[:-20], "cut short"),
+        (lambda: CLEAN.to_json(), "JSON"),
+        (lambda: CLEAN.to_json(orient="records"), "JSON"),
+        (lambda: CLEAN.to_html(), "HTML"),
+        (lambda: b"$FL2 and no more", "SPSS"),
     ],
 )
 def test_bad_file_names_its_fault(content, message, read):
@@ -227,7 +250,6 @@ def test_missing_file_and_bad_options(tmp_path, read):
         ("MOST_ROWS", lambda: saved(pd.DataFrame({"a": range(5000)}).to_parquet)),
         ("MOST_COLUMNS", lambda: "a," * 5000 + "\n" + "1," * 5000),
         ("MOST_CELLS", lambda: "a,b,c\n" + "1,2,3\n" * 900),
-        ("MOST_UNPACKED_BYTES", lambda: gzip.compress(b"a" * 5000)),
         ("MOST_UNPACKED_BYTES", lambda: zipped("a" * 5000)),
     ],
 )

@@ -1,5 +1,6 @@
 """How a column's cells are written: learnt from the table that was fitted, and applied to new rows."""
 
+import re
 from typing import Literal
 
 from rankdex.core.arrays import Record
@@ -20,3 +21,15 @@ class CellFormat(Record):
     percent: Literal["points", "fraction"] | None = None
     missing: tuple[str, ...] = ()
     not_missing: tuple[str, ...] = ()
+
+    def but(self, **changes: object) -> "CellFormat":
+        return self.model_copy(update=changes)
+
+    def described(self) -> str:
+        return f"{self.kind} in {self.unit}" if self.unit else self.kind
+
+
+def unit_key(unit: str) -> str:
+    """Equal for kg, KG and kgs, but not for mW and MW."""
+    unit = unit.replace(".", "").replace(" ", "")
+    return re.sub(r"(?<=..)s$", "", unit[0] + unit[1:].lower() if unit[:1] in ("m", "M") else unit.lower())

@@ -1,18 +1,46 @@
 """What changed between two versions of a table. The order of rows and columns is no change."""
 
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
-from rankdex.core.problem import Floats, Mask
+from rankdex.core.problem import Floats, Ints, Mask
 from rankdex.core.wording import counted, listed
+from rankdex.tables.cell_format import unit_key
 from rankdex.tables.matching import comparable, match_by_content, match_by_id
 from rankdex.tables.table import Table
 
 _EXAMPLES = 10
 
+Change = TypedDict("Change", {"row": int | str, "column": str, "from": str, "to": str})
 
-def diff_tables(old: Table, new: Table, id_column: str | None = None) -> dict[str, Any]:
+
+class ColumnChanges(TypedDict):
+    added: list[str]
+    removed: list[str]
+    retyped: dict[str, dict[str, str]]  # "from" and "to"; another unit is another type
+
+
+class RowChanges(TypedDict):
+    matched_by: str | None
+    before: int
+    after: int
+    added: int
+    removed: int
+    changed: int
+    changed_by_column: dict[str, int]
+    first_added: list[int | str]
+    first_removed: list[int | str]
+    first_changes: list[Change]
+
+
+class Difference(TypedDict):
+    same_table: bool
+    columns: ColumnChanges
+    rows: RowChanges
+
+
+def diff_tables(old: Table, new: Table, id_column: str | None = None) -> Difference:
     """Compare rows on the columns that both tables have. Rows are numbered from 1, not counting the names."""
     shared = [name for name in new.columns if name in old.columns]
     if id_column is None:
@@ -27,8 +55,11 @@ def diff_tables(old: Table, new: Table, id_column: str | None = None) -> dict[st
     retyped, changed_by_column, cells = {}, {}, []
     for name in shared:
         first, second = old.columns[name], new.columns[name]
-        if first.kind != second.kind:
-            retyped[name] = {"from": first.kind, "to": second.kind}
+        units = {unit_key(each.format.unit) for each in (first, second)} - {""}  # most formats cannot hold one
+        if first.kind != second.kind or len(units) > 1:
+            retyped[name] = {"from": first.format.described(), "to": second.format.described()}
+        if first.bounds is not None or second.bounds is not None:
+            first, second = first.as_text(), second.as_text()
         was, now = comparable(first, second)
         differing = np.flatnonzero(_differ(was[before], now[after]))
         if len(differing):
@@ -38,7 +69,7 @@ def diff_tables(old: Table, new: Table, id_column: str | None = None) -> dict[st
                 labels = first.label(first.values[before[pair]]), second.label(second.values[after[pair]])
                 cells.append((int(after[pair]), name, *labels))
 
-    def row_names(table: Table, rows: Any) -> list[Any]:
+    def row_names(table: Table, rows: Ints | list[int]) -> list[int | str]:
         if id_column is None:
             return [int(row) + 1 for row in rows]
         ids = table.columns[id_column]
@@ -47,7 +78,7 @@ def diff_tables(old: Table, new: Table, id_column: str | None = None) -> dict[st
     cells = sorted(cells, key=lambda cell: cell[0])[:_EXAMPLES]
     added = np.flatnonzero(np.bincount(after, minlength=new.rows) == 0)
     removed = np.flatnonzero(np.bincount(before, minlength=old.rows) == 0)
-    columns = {
+    columns: ColumnChanges = {
         "added": [name for name in new.columns if name not in old.columns],
         "removed": [name for name in old.columns if name not in new.columns],
         "retyped": retyped,
@@ -73,18 +104,22 @@ def diff_tables(old: Table, new: Table, id_column: str | None = None) -> dict[st
     }
 
 
-def describe(difference: dict[str, Any]) -> list[str]:
+def describe(difference: Difference) -> list[str]:
     """The result of `diff_tables` as lines for a person."""
     if difference["same_table"]:
         return ["The two files hold the same table."]
     columns, rows = difference["columns"], difference["rows"]
-    lines = [f"Columns {what}: {listed(columns[what], 20)}." for what in ("added", "removed") if columns[what]]
+    moved = {"added": columns["added"], "removed": columns["removed"]}
+    lines = [f"Columns {what}: {listed(names, 20)}." for what, names in moved.items() if names]
     lines += [f"Column {name!r} was retyped from {k['from']} to {k['to']}." for name, k in columns["retyped"].items()]
     label = rows["matched_by"] or "row"
-    for what in ("added", "removed"):
-        if rows[what]:
-            first = ", ".join(map(str, rows[f"first_{what}"])) + ", ..." * (rows[what] > _EXAMPLES)
-            lines.append(f"{counted(rows[what], 'row')} {what} ({label} {first}).")
+    for what, count, names in (
+        ("added", rows["added"], rows["first_added"]),
+        ("removed", rows["removed"], rows["first_removed"]),
+    ):
+        if count:
+            first = ", ".join(map(str, names)) + ", ..." * (count > _EXAMPLES)
+            lines.append(f"{counted(count, 'row')} {what} ({label} {first}).")
     if rows["changed"]:
         counts = sorted(rows["changed_by_column"].items(), key=lambda item: -item[1])
         parts = [f"{name!r} ({count:,})" for name, count in counts[:20]] + ["..."] * (len(counts) > 20)

@@ -13,7 +13,7 @@ _BANDS = 32
 
 def comparable(first: Column, second: Column) -> tuple[Floats, Floats]:
     """Both columns as numbers that are equal exactly where the cells are."""
-    if first.kind == second.kind != "text":
+    if first.kind == second.kind != "text" and first.bounds is None and second.bounds is None:
         return first.values, second.values
     codes: dict[str, int] = {}
     was, now = (

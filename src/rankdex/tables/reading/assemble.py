@@ -88,7 +88,7 @@ def _contexts(source: Source, options: ReadOptions) -> Callable[[CellFormat | No
             key: tuple(sorted({*getattr(options, key), *getattr(known, key)})) for key in ("missing", "not_missing")
         }
         given |= {"decimal": options.decimal or (proven if marks else inherited or usual), "separator": separator}
-        return Context(options, known.model_copy(update=given), fitted is not None, source.column is not None)
+        return Context(options, known.but(**given), fitted is not None, source.column is not None)
 
     return context
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -10,15 +11,15 @@ import pyarrow.compute as pc
 
 from rankdex.core.problem import Floats, Mask
 from rankdex.core.wording import counted
-from rankdex.tables.cell_format import CellFormat
+from rankdex.tables.cell_format import CellFormat, unit_key
 from rankdex.tables.identifiers import named_as_identifier
-from rankdex.tables.levels import GAP_WORDS
 from rankdex.tables.options import ReadOptions
 from rankdex.tables.reading.dates import read_dates, read_times
-from rankdex.tables.reading.numbers import AMBIGUOUS, ASK_PERCENT, DECIMAL_COMMA, percent_scale, read_numbers, unit_key
+from rankdex.tables.reading.numbers import AMBIGUOUS, DECIMAL_COMMA, read_numbers
 from rankdex.tables.reading.source import Cells
 from rankdex.tables.reading.typed import from_arrow
-from rankdex.tables.reading.words import Reading, Words, matching, to_text
+from rankdex.tables.reading.units import ASK_PERCENT, percent_scale, times
+from rankdex.tables.reading.words import Reading, Words, keeping, matching, to_text
 from rankdex.tables.table import Column, look_up
 
 _FEW_VALUES = 20  # so few distinct values, if they repeat, lose little by being levels
@@ -42,9 +43,8 @@ def type_column(name: str, cells: Cells, context: Context) -> Column:
     elif found.kind == "text" and context.fitted and written.kind != "text":
         found = _from_words(name, Words(pa.array(found.levels, pa.string()), found.values), context)
     else:
-        own = {"kind": found.kind, "unit": found.format.unit, "truth": found.format.truth}
-        kept = tuple(sorted(GAP_WORDS.intersection(found.levels)))
-        found = replace(found, format=written.model_copy(update=own | {"not_missing": written.not_missing + kept}))
+        own = keeping(written, found.levels).but(kind=found.kind, unit=found.format.unit, truth=found.format.truth)
+        found = replace(found, format=own)
     found = _without_codes(found, context)
     return _as_fitted(found, written) if context.fitted and not found.doubt else found
 
@@ -66,14 +66,11 @@ def _quickly(cells: Cells, context: Context) -> Column | None:
         with suppress(pa.ArrowInvalid):
             _cast(cells[:16], kind, written.decimal)  # a cast that fails is slow, so words are caught early
             column = from_arrow(_cast(cells, kind, written.decimal))
-            if column.kind == "number":
-                unclear = written.decimal is None and written.separator == ";" and matching(cells, AMBIGUOUS).any()
-                if unclear or (np.abs(column.values) >= 2**53).any():
-                    return None
-            notes = (DECIMAL_COMMA,) * (
-                written.decimal == "," and pc.any(pc.match_substring(cells, ",")).as_py() is True
-            )
-            return replace(column, notes=notes, format=written.model_copy(update={"kind": column.kind}))
+            unclear = written.decimal is None and written.separator == ";" and matching(cells, AMBIGUOUS).any()
+            if unclear or (np.abs(column.values) >= 2**53).any():
+                return None
+            commas = written.decimal == "," and pc.any(pc.match_substring(cells, ",")).as_py() is True
+            return replace(column, notes=(DECIMAL_COMMA,) * commas, format=written.but(kind=column.kind, unit=""))
     return None
 
 
@@ -88,42 +85,23 @@ def _cast(cells: Cells, kind: pa.DataType, decimal: str | None) -> Cells:
 
 def _from_words(name: str, words: Words, context: Context) -> Column:
     written, fitted = context.written, context.fitted
-    if context.typed and not fitted:
-        kept = tuple(
-            sorted(
-                GAP_WORDS.intersection(
-                    words.distinct.filter(pc.match_substring_regex(words.distinct, "^.{1,4}$")).to_pylist()
-                )
-            )
-        )
-        as_words = written.model_copy(update={"not_missing": written.not_missing + kept})
-    else:
-        as_words = written
-
-    def text() -> Column:
-        return to_text(words, as_words, join=not (context.typed or fitted))
-
-    gaps = words.gaps(written)
-    if (fitted and written.kind == "text") or (gaps.all() and not fitted):
+    text, gaps = partial(to_text, words, written, context.typed, fitted), words.gaps(written)
+    if written.kind == "text" if fitted else gaps.all():
         return text()
     reading = max(_readings(words, gaps, context), key=lambda each: np.sum(each.shaped & ~gaps))
     values = np.where(gaps, np.nan, reading.values)
     strays, kind = np.isnan(values) & ~gaps, reading.format.kind
     if not fitted and _are_labels(name, words, reading, gaps, context.typed):
-        column = text()
-        said = f"it has words or ranges among its {kind}s, so all are levels (read.missing names gaps)"
-        return replace(column, notes=column.notes + (said,) * _mostly(words, reading.shaped, gaps, 0.5))
-    if strays.any() and not (reading.doubt and kind == "date"):
-        held = (f"{written.kind}s" + f" in {written.unit!r}" * bool(written.unit)) if fitted else f"{kind}s"
-        doubt = (
-            f"has {words.examples(strays)}, which cannot be read like its {'fitted' if fitted else 'other'} {held}. "
-        )
-        doubt += "Correct such cells, or name them in read.missing if they are gaps"
-        return replace(
-            text(), doubt=doubt + ("." if fitted else ". Or name the column in columns.factors, or drop it.")
-        )
+        column, said = text(), f"it looks like {kind}s, but no one format explains its cells, so they are levels"
+        return replace(column, notes=column.notes + (said,) * bool(strays.any() and _mostly(words, ~strays, gaps, 0.5)))
     if reading.doubt:
         return replace(text(), doubt=reading.doubt)
+    if strays.any():
+        fault = f"but was fitted as a {written.described()}" if fitted else f"unlike its other {kind}s"
+        doubt = (
+            f"has {words.examples(strays)}, {fault}. Correct such cells, or name those that are gaps in read.missing."
+        )
+        return replace(text(), doubt=doubt + " Or name the column in columns.factors, or drop it." * (not fitted))
     worded = int(words.counts[gaps & ~matching(words.distinct, "(?i)|n/?a|nan|null")].sum())
     notes = reading.notes + (f"a gap stands for the words or signs in {counted(worded, 'cell')}",) * bool(worded)
     bounds = None
@@ -136,7 +114,7 @@ def _readings(words: Words, gaps: Mask, context: Context) -> Iterator[Reading]:
     """The readings that are worth trying; of equally good ones, the first counts."""
     written, options = context.written, context.options
     true, false = matching(words.distinct, "(?i)true"), matching(words.distinct, "(?i)false")
-    truth = written.model_copy(update={"kind": "number", "truth": True})
+    truth = written.but(kind="number", truth=True)
     yield Reading(np.where(true | false, true, np.nan), true | false, truth, ("true and false were read as 1 and 0",))
     if _mostly(words, matching(words.distinct, r"(?is).*\d.*|[-+]?inf.*"), gaps, 0.2) or context.fitted:
         if matching(words.distinct, r".*\d.*[-/.年년 ].*\d.*|.*[a-zA-Z]{3}.*\d\d.*").any():
@@ -161,9 +139,10 @@ def _are_labels(name: str, words: Words, reading: Reading, gaps: Mask, typed: bo
     if np.sum(read & ~exact) >= np.sum(exact) or (few and matching(words.distinct, r".*\d\+").any()):
         return few or not _mostly(words, reading.shaped & (exact | ~read), gaps, 0.5)  # bands, such as 18-24 or 3+
     if (gaps | read).all():
-        digits = (gaps | matching(words.distinct, r"-?\d+")).all()
-        too_long = digits and np.nanmax(np.abs(reading.values)) >= 2**53  # for a float to tell the values apart
-        return bool(too_long or (typed and repeat and matching(words.distinct, r"\d*").all()))
+        too_long = np.nanmax(np.abs(reading.values)) >= 2**53 and (gaps | matching(words.distinct, r"-?\d+")).all()
+        if too_long:  # for a float to be sure of telling the values apart
+            return named_as_identifier(name) or len(np.unique(reading.values[read])) < distinct
+        return bool(typed and repeat and matching(words.distinct, r"\d*").all())  # it could have held them as numbers
     unshaped = int(np.sum(~reading.shaped & ~gaps))
     like_values = _mostly(words, reading.shaped, gaps, 1 - _MOST_STRAYS) or unshaped <= min(2, distinct / 3)
     return few or named_as_identifier(name) or not like_values
@@ -171,16 +150,13 @@ def _are_labels(name: str, words: Words, reading: Reading, gaps: Mask, typed: bo
 
 def _without_codes(column: Column, context: Context) -> Column:
     """Turn the user's codes for a gap, such as -999, into gaps."""
-    missing = context.written.missing
-    if not missing or column.kind == "date":
-        return column
-    if column.kind == "text":
-        codes = [at for at, level in enumerate(column.levels) if level in missing]
-    else:
-        codes = list(figures(pa.array(missing), Context(ReadOptions(), CellFormat(decimal="."), False, False)))
-        if context.typed:  # a source may hold single precision, in which -999.9 is another number
-            codes += [float(np.float32(code)) for code in codes if code % 1]
-    if not (coded := np.isin(column.values, codes)).any():
+    codes: list[float] = [at for at, level in enumerate(column.levels) if level in context.written.missing]
+    for word in context.written.missing if column.kind != "text" else ():
+        with suppress(ValueError):
+            codes.append(float(word if column.kind == "number" else np.datetime64(word, "D").astype(int)))
+    if context.typed:  # a source may hold single precision, in which -999.9 is another number
+        codes += [float(np.float32(code)) for code in codes if code % 1]
+    if not codes or not (coded := np.isin(column.values, codes)).any():
         return column
     note = f"a gap stands for the codes in read.missing ({counted(int(coded.sum()), 'cell')})"
     bounds = None if column.bounds is None else np.where(coded[:, None], np.nan, column.bounds)
@@ -193,12 +169,11 @@ def _as_fitted(column: Column, fitted: CellFormat) -> Column:
         return column.as_text() if fitted.kind == "text" else Column(column.values, fitted.kind, format=fitted)
     unit = column.format.unit
     if column.kind != fitted.kind or (unit and fitted.unit and unit_key(unit) != unit_key(fitted.unit)):
-        held, was = (f"{each.kind}s" + f" in {each.unit!r}" * bool(each.unit) for each in (column.format, fitted))
-        return replace(column, doubt=f"holds {held}, but the model was fitted on {was}.")
-    if fitted.unit == "%" and not any("'%'" in note for note in column.notes):
+        return replace(column, doubt=f"is a {column.format.described()}, but was fitted on a {fitted.described()}.")
+    if fitted.unit == "%" and not unit:
         factor, unclear = percent_scale(column.values, np.zeros(len(column), dtype=bool), "%", fitted, True)
-        column = replace(column, values=column.values * factor)
         if unclear.any():
             doubt = f"has {column.label(column.values[unclear][0])}, but was fitted on percentages. {ASK_PERCENT}"
             return replace(column, doubt=doubt)
-    return replace(column, format=column.format.model_copy(update={"unit": unit or fitted.unit, "truth": fitted.truth}))
+        column = replace(column, values=times(column.values, factor))
+    return replace(column, format=column.format.but(unit=unit or fitted.unit, truth=fitted.truth))

@@ -38,7 +38,7 @@ _UNCLEAR_YEARS = range(36, 69)  # as likely a birth in the last century as a due
 def read_times(words: Words, written: CellFormat) -> Reading:
     shaped, hours = matching(words.distinct, f"(?i){_CLOCK}"), np.full(len(words.distinct), np.nan)
     hours[shaped] = [_hours(_parts([f"(?i){_CLOCK}"], word)) for word in pick(words.distinct, np.flatnonzero(shaped))]
-    found = written.model_copy(update={"kind": "number", "unit": "h"})
+    found = written.but(kind="number", unit="h")
     return Reading(hours, shaped, found, ("times were read as numbers, with 1:30 as 1.5",))
 
 
@@ -65,7 +65,7 @@ def read_dates(words: Words, written: CellFormat, order_is_set: bool) -> Reading
         notes.append(f"years of two digits were counted from {first_year or _POSIX_FIRST_YEAR} (see read.first_year)")
     days = np.full(len(shaped), np.nan)
     days[shaped] = [_days(part, order, first_year or _POSIX_FIRST_YEAR) for part in parts]
-    return Reading(days, shaped, written.model_copy(update={"kind": "date", "dates": order}), tuple(notes), doubt)
+    return Reading(days, shaped, written.but(kind="date", dates=order), tuple(notes), doubt)
 
 
 def _parts(forms: list[str], cell: str) -> dict[str, str]:

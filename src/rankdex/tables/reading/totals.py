@@ -23,7 +23,7 @@ def find_totals(values: Floats, lines: Ints) -> Mask:
     left = np.flatnonzero(~np.isnan(values).all(axis=0))
     found, grand = ~np.isnan(values).all(axis=0), None
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # about empty and constant columns
-        steps = np.array([np.diff(np.unique(v[np.isfinite(v)][:1000])).min(initial=np.inf) for v in values])[:, None]
+        steps = np.array([_step(column[np.isfinite(column)][:1000]) for column in values])[:, None]
         while len(left) > 3:
             rows = values[:, left]
             (below, halved), (above, halved_above) = _summary_rows(rows, steps), _summary_rows(rows[:, ::-1], steps)
@@ -43,6 +43,12 @@ def find_totals(values: Floats, lines: Ints) -> Mask:
             )
     found[left] = False
     return found
+
+
+def _step(values: Floats) -> float:
+    """The least difference between two values, to five digits: finer ones may be single precision's errors."""
+    digits = 4 - int(np.floor(np.log10(np.std(values) or 1))) if len(values) else 0
+    return float(np.diff(np.unique(np.round(values, digits))).min(initial=np.inf))
 
 
 def _last_digit(values: Floats) -> Floats:
@@ -72,7 +78,8 @@ def _summary_rows(values: Floats, steps: Floats) -> tuple[int, int]:
         whole, half = _agreement(cells, total, steps, terms), _agreement(cells, total / 2, steps, terms)
         spread = np.nanstd(body[:, :1000], axis=1)[:, None] + 0 * cells
         mean = np.where(equal(total / size), np.nansum(np.log(np.maximum(spread / digit / 2, 1)), axis=0), 0)
-        counts = np.where(equal(size) & (len(values) > 1), np.nansum(np.log(size / 2 + 0 * cells), axis=0), 0)
+        several = np.sum(~np.isnan(cells), axis=0) > 1  # one column of row numbers ends in the count too
+        counts = np.where(equal(size) & several, np.nansum(np.log(size + 0 * cells), axis=0), 0)
         odds = np.max([whole, half, mean, counts], axis=0)
         if odds.max() > np.log(_ODDS_AT_AN_END):
             others = [statistic(body, axis=1) for statistic in (np.nanmedian, np.nanmin, np.nanmax, np.nanstd)]

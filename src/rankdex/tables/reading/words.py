@@ -1,6 +1,7 @@
 """A column of strings as its distinct words, so that each is parsed once."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from re import escape
@@ -36,10 +37,8 @@ class Words:
 
     def gaps(self, written: CellFormat) -> Mask:
         """The words that are gaps in a column of numbers or dates."""
-        gaps = matching(self.distinct, "|".join([NO_VALUE, *(f"(?i:{escape(word)})" for word in written.missing)]))
-        return (
-            gaps & ~matching(self.distinct, "|".join(map(escape, written.not_missing))) if written.not_missing else gaps
-        )
+        gaps = matching(self.distinct, f"{NO_VALUE}|(?i:{_any_of(written.missing)})")
+        return gaps if not written.not_missing else gaps & ~matching(self.distinct, _any_of(written.not_missing))
 
     def examples(self, chosen: Mask, most: int = 3) -> str:
         """The commonest of the chosen words, for an error. A note must not quote them."""
@@ -61,14 +60,24 @@ def matching(strings: Cells, pattern: str) -> Mask:
     return to_floats(pc.match_substring_regex(strings, f"^(?:{pattern})$")) == 1
 
 
+def _any_of(words: Iterable[str]) -> str:
+    return "|".join(map(escape, words))
+
+
 def pick(strings: pa.Array, positions: Ints) -> list[str]:
     return strings.take(to_arrow(positions)).to_pylist() if len(positions) else []
 
 
-def to_text(words: Words, written: CellFormat, join: bool) -> Column:
-    """With `join`, a word in several styles becomes one level, under its commonest spelling."""
+def keeping(written: CellFormat, levels: Iterable[str]) -> CellFormat:
+    """A typed source has gaps of its own, so its "NA" is a level."""
+    return written.but(not_missing=tuple(sorted({*written.not_missing, *GAP_WORDS.intersection(levels)} - {""})))
+
+
+def to_text(words: Words, written: CellFormat, typed: bool, fitted: bool) -> Column:
+    """In a file that is to be fitted, a word in several styles becomes one level, under its commonest spelling."""
+    spellings, join = [tidy(word) for word in words.distinct.to_pylist()], not (typed or fitted)
+    written = keeping(written, spellings) if typed and not fitted else written
     gaps, missing = GAP_WORDS - set(written.not_missing), set(map(level_key, written.missing))
-    spellings = [tidy(word) for word in words.distinct.to_pylist()]
     rows: dict[str, int] = defaultdict(int)
     for spelling, count in zip(spellings, words.counts.tolist(), strict=True):
         if count and spelling not in gaps and not (missing and level_key(spelling) in missing):
@@ -80,15 +89,12 @@ def to_text(words: Words, written: CellFormat, join: bool) -> Column:
         if len(group) > 1 and (one_level(group) or set(alike) == {"n", "y"}):
             level |= dict.fromkeys(group, min(group, key=lambda spelling: (-rows[spelling], spelling)))
     codes = {name: code for code, name in enumerate(sorted(set(level.values())))}
-    notes = {
-        f"{counted(len(rows) - len(codes), 'spelling')} that differed only in case or spaces joined another level": (
-            len(rows) > len(codes)
-        ),
-        "short codes that differ only in case were kept apart": join and len(codes) > len(alike),
-        "NA was read as a gap; read.not_missing=NA keeps it as a code": (
-            "NA" in gaps and "NA" in spellings and len(rows) > 1 and all(len(s) == 2 and s.isupper() for s in rows)
-        ),
-    }
+    joined, notes = len(rows) - len(codes), []
+    if joined:
+        notes.append(f"levels that differ only in case or spaces were joined ({counted(joined, 'spelling')})")
+    if join and len(codes) > len(alike):
+        notes.append("codes that differ only in case were kept apart")
+    if "NA" in gaps and "NA" in spellings and rows and all(len(code) == 2 and code.isupper() for code in rows):
+        notes.append("NA was read as a gap; read.not_missing=NA keeps it as a code")
     values = look_up([codes.get(level.get(spelling, ""), np.nan) for spelling in spellings], words.codes)
-    said = tuple(note for note, holds in notes.items() if holds)
-    return Column(values, "text", tuple(codes), notes=said, format=written.model_copy(update={"kind": "text"}))
+    return Column(values, "text", tuple(codes), notes=tuple(notes), format=written.but(kind="text"))

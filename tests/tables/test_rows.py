@@ -1,0 +1,126 @@
+"""Which lines of a file are observations."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rankdex.core.errors import InputError
+from rankdex.tables.reading import delimited
+
+REGIONS = ["East", "North", "South", "West"]
+
+
+def sales(seed=0, columns=3, whole=False):
+    rng = np.random.default_rng(seed)
+    values = rng.integers(10, 99, (40, columns)) if whole else rng.normal(np.arange(columns) * 9, 5, (40, columns))
+    return pd.DataFrame(values.round(2), index=pd.Index(np.repeat(REGIONS, 10), name="region")).add_prefix("x")
+
+
+def row(label, values):
+    return ",".join([label, *(f"{value:.10g}" for value in np.round(values, 2))])
+
+
+def lines_of(frame):
+    return frame.to_csv().splitlines()
+
+
+def with_subtotals(frame, above=False):
+    groups = [(lines_of(part)[1:], [row(f"{name} Σ", part.sum())]) for name, part in frame.groupby("region")]
+    return [line for group in groups for part in group[:: -1 if above else 1] for line in part]
+
+
+BODIES = {
+    "total last": lambda f, body: [*body, row("Yhteensä", f.sum())],
+    "total first": lambda f, body: [row("All", f.sum()), *body],
+    "total above a footnote": lambda f, body: [*body, row("Total", f.sum()), "Source: our books" + "," * f.shape[1]],
+    "total above the mean": lambda f, body: [*body, row("Total", f.sum()), row("Average", f.mean())],
+    "mean alone": lambda f, body: [*body, row("", f.mean())],
+    "statistics": lambda f, body: [*body, *(row(s, f.agg(s)) for s in ("min", "max", "mean", "median", "std"))],
+    "subtotals": lambda f, body: with_subtotals(f),
+    "subtotals and total": lambda f, body: [*with_subtotals(f), row("Total", f.sum())],
+    "subtotals above": lambda f, body: [row("Total", f.sum()), *with_subtotals(f, above=True)],
+    "repeated names": lambda f, body: [*body[:20], lines_of(f)[0], *body[20:]],
+    "Qualtrics": lambda f, body: [
+        ",".join(["Where?", *["How much did you sell in 2024?"] * f.shape[1]]),
+        ",".join(f'"{{""ImportId"":""QID{j}""}}"' for j in range(f.shape[1] + 1)),
+        *body,
+    ],
+    "SurveyMonkey": lambda f, body: ["Response,Open-Ended Response" + "," * (f.shape[1] - 1), *body],
+    "column numbers": lambda f, body: [",".join(str(j + 1) for j in range(f.shape[1] + 1)), *body],
+    "bracketed column numbers": lambda f, body: [",".join(f"({j + 1})" for j in range(f.shape[1] + 1)), *body],
+    "counts": lambda f, body: [row("No. Obs", f.count()), *body],
+}
+
+
+@pytest.mark.parametrize("shape", [{}, {"whole": True}, {"columns": 2, "seed": 1}, {"columns": 15, "seed": 2}])
+@pytest.mark.parametrize("kind", BODIES)
+def test_rows_that_are_no_observations_are_skipped_and_named(kind, shape, read, cells):
+    frame = sales(**shape)
+    header, *body = lines_of(frame)
+    lines = [header, *BODIES[kind](frame, body)]
+    table = read("\n".join(lines))
+    assert cells(table) == cells(read("\n".join([header, *body])))
+    assert [lines[line - 1] for line in table.lines] == body
+    assert "skipped" in " ".join(table.notes).lower()
+
+
+def test_a_statistics_offices_header(read):
+    about = ["Unit,Number,Percent", "Collection Month,1,1", "Series Start,Jan-2001,Jan-2001", "No. Obs,30,30"]
+    data = [f"{2001 + i}-01-01,{i * i + 7},{i % 7 + 0.5}" for i in range(30)]
+    table = read("\n".join([",Jobs,Rate", *about, *data]))
+    assert (list(table.columns), table.lines.tolist()) == (["(unnamed)", "Jobs", "Rate"], list(range(6, 36)))
+
+
+def test_a_second_header_over_words(read):
+    table = read("ill,smokes\nAre you ill?,Do you smoke?\n" + "yes,no\nno,no\nno,yes\n" * 5)
+    assert table.columns["ill"].levels == ("no", "yes")
+
+
+def test_subtotals_that_cannot_be_placed_stop_the_reading(read):
+    frame = sales().sample(frac=1, random_state=0)
+    lines = [*lines_of(frame), *(row(name, sums) for name, sums in frame.groupby("region").sum().iterrows())]
+    text = "\n".join([*lines, row("Total", frame.sum())])
+    with pytest.raises(InputError, match=r"line 46 .* read\.skip"):
+        read(text)
+    assert (read(text, skip=(42, 43, 44, 45)).rows, read(text, totals="keep").rows) == (40, 45)
+
+
+@given(seed=st.integers(0, 10_000), rows=st.sampled_from([8, 30, 300]), columns=st.integers(1, 6))
+def test_chance_makes_no_totals(seed, rows, columns, read_text):
+    rng = np.random.default_rng(seed)
+    kinds = [rng.poisson(2, (rows, columns)), rng.normal(size=(rows, columns)).round(1)]
+    kinds += [(rng.lognormal(3, 2, (rows, 1)) * rng.uniform(1, 1.1, (rows, columns))).round()]
+    assert read_text(pd.DataFrame(kinds[seed % 3]).add_prefix("x").to_csv(index=False)).rows == rows
+
+
+def test_a_label_alone_makes_no_total(read):
+    assert read("\n".join([*lines_of(sales()), "Total,1.5,2.5,3.5"])).rows == 41
+
+
+def test_a_row_of_words_that_observations_hold_too_is_kept(read):
+    assert read("a,b\n" + "1,2\n2,unsure\nunsure,1\n2,1\n1,1\nunsure,unsure\n2,2\n" * 5).rows == 35
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize(("second", "closing"), [(42, '"ok'), (42, '12"'), (13, '"ok')])
+def test_stray_quotes_swallow_no_rows(separator, second, closing, read):
+    notes = {12: '"fine', second: closing}
+    text = "\n".join(["y,note,x", *(f"{i * i},{notes.get(i, 'a')},{i % 7}" for i in range(2, 62))])
+    with pytest.raises(InputError, match=rf"line 12 closes on line {second}.*read\.quotes=keep"):
+        read(text.replace(",", separator))
+    assert read(text.replace(",", separator), quotes="keep").rows == 60
+
+
+@pytest.mark.parametrize("size", [1, 7, 40, 1000])
+def test_blocks_of_any_size_give_one_table(size, read, cells, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", size)
+    table = read('Title\n\na,b,c\n1,x,2.5\n\n2,"two\nlines",3\n,,\n3,"say ""y""",1\n4, "p, q"\n5,z,"1,200"\nThe end\n')
+    assert cells(table) == {
+        "a": ["1", "2", "3", "4", "5"],
+        "b": ["x", "two lines", 'say "y"', "p, q", "z"],
+        "c": ["2.5", "3", "1", "", "1200"],
+    }
+    assert table.lines.tolist() == [4, 6, 9, 10, 11]
+    assert {"Skipped lines 5 and 8: blank.", "Skipped line 12: a remark, with no values."} < set(table.notes)
