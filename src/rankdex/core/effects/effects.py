@@ -95,8 +95,7 @@ class Effects:
             grid = points = np.union1d(values.grid(), [reference])
             rows = values.rows_near(grid)
         change, origin = Change(column, cycle, trend=True), int(np.searchsorted(grid, reference))
-        prediction = self._estimator.predictions(change, points)
-        band = self._estimator.band(change, np.full(len(points), points[origin]), points)
+        prediction, band = self._estimator.curve(change, points, origin)
         lower, upper = (None, None) if band is None else prediction[origin] + band
         return EffectCurve(
             column=column,

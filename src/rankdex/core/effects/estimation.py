@@ -51,11 +51,15 @@ class Estimator:
             for place, comparison in enumerate(comparisons)
         ]
 
-    def band(self, change: Change, starts: Floats, ends: Floats) -> Floats | None:
-        """(2, comparisons): the lower and upper limits of the differences."""
+    def curve(self, change: Change, values: Floats, origin: int) -> tuple[Floats, Floats | None]:
+        """The average predictions, and (2, values) limits for their differences from the one at the `origin`."""
+        rows = self._all_rows
+        each = self.measure.at(rows.model, rows.index(change, values))
+        prediction = each @ rows.weights
         if not self.validation.resamples:
-            return None
-        return self._limits(change, starts, ends, self._estimates(self._all_rows, change, starts, ends))[:, 0]
+            return prediction, None
+        estimates = self._compared(rows, each[origin], each)
+        return prediction, self._limits(change, np.full(len(values), values[origin]), values, estimates)[:, 0]
 
     def left_out(self, comparison: Comparison) -> Effect:
         """No effect, with the interval that the column would get if it were forced in, stretched to hold none."""

@@ -76,7 +76,7 @@ class WorkingModel:
 
     def selected_beside(self, added: Ints) -> Coefficients:
         """For each selected column's part, were these columns of the linear view added together."""
-        lines = [line for place, line in enumerate(self.view.columns(self.problem.x)) if place in added]
+        lines = list(self.view.only(np.isin(np.arange(len(self.view.sources)), added)).columns(self.problem.x))
         regressors = np.vstack([self._regressors, self._prepared(lines)]) if lines else self._regressors
         inverse, own = _inverse(regressors), slice(1, len(self._regressors))
         return self._scaled((inverse @ (regressors @ self._residual))[own], inverse.diagonal()[own])
