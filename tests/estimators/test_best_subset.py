@@ -48,3 +48,13 @@ def test_choosing_nothing_predicts_the_mean():
 def test_bad_settings_name_their_cause(options, message):
     with pytest.raises(InputError, match=message):
         BestSubset(**options).fit(*table(3, n=8))
+
+
+def test_a_fit_whose_columns_are_dependent_names_them():
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(rng.normal(size=(50, 4)), columns=["x1", "x2", "x3", "x4"]).eval("x5 = x1 + x2")
+    y = x.x1 - x.x3 + rng.normal(size=50)
+    assert any(
+        "exact linear relation" in note and "x1, x2 and x5" in note for note in BestSubset("rss").fit(x, y).notes_
+    )
+    assert not any("They are" in note for note in BestSubset("bic").fit(x, y).notes_)

@@ -8,8 +8,8 @@ MEASURE = """() => ({
         return parseFloat(getComputedStyle(text).fontSize) * Math.hypot(scale.a, scale.b);
     })),
     covering: [...document.querySelectorAll("svg [id^=legend]")].filter(legend => {
-        const axes = legend.closest("svg").querySelector("[id^=axes]");
-        return legend.getBoundingClientRect().top < axes.getBoundingClientRect().bottom - 2;
+        const axes = legend.closest("svg").querySelector("[id^=axes] > [id^=patch]");
+        return legend.getBoundingClientRect().top < axes.getBoundingClientRect().bottom;
     }).length,
 })"""
 
@@ -25,4 +25,4 @@ def check_on_a_phone(page):
             tab.goto(page.as_uri())
             found = tab.evaluate(MEASURE)
         assert found.pop("smallest") >= 10
-        assert found == {"page": 390, "scrolling": 0, "covering": 0}
+        assert found == {"page": 390, "scrolling": 0, "covering": 0}, found

@@ -75,9 +75,8 @@ class BestSubset(RegressorMixin, IndexEstimator):
         found = best_subsets(
             problem, [self.criterion], self.top, self.fit_intercept, self.standardize, self.max_candidates, threads
         )[self.criterion]
-        self.notes_ = [note.message for note in found.notes]
         if not found.ranking:
-            raise InputError(self.notes_[-1])
+            raise InputError(found.notes[-1].message)
 
         coef = np.zeros(problem.x.shape[1])
         coef[found.columns] = found.coef
@@ -92,6 +91,7 @@ class BestSubset(RegressorMixin, IndexEstimator):
         def ranked(subset: Subset) -> RankedSubset:
             return RankedSubset(tuple(subset.columns), subset.value, variables(subset.columns))
 
+        self.notes_ = [note.naming(variables(np.isin(problem.groups, note.groups))) for note in found.notes]
         self.ranking_ = [ranked(subset) for subset in found.ranking]
         self.ties_ = [variables(np.isin(problem.groups, groups)) for groups in found.ties]
         self.__dict__.pop("best_by_size_", None)

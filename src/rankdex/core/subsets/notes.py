@@ -1,13 +1,21 @@
 """What a subset search tells the user, in plain words."""
 
+from collections.abc import Sequence
+
 from rankdex.core.arrays import Record
 from rankdex.core.subsets.candidates import Candidates
 from rankdex.core.subsets.shortlist import ROOM_FOR_TIES
+from rankdex.core.wording import joined
 
 
 class Note(Record):
     code: str
     message: str
+    groups: tuple[int, ...] = ()  # that the message is about
+
+    def naming(self, names: Sequence[str]) -> str:
+        """The message, given the names of its groups' columns."""
+        return f"{self.message} They are {joined(list(names))}." if names else self.message
 
 
 def left_out(table: Candidates, screened: int, independent: int, limit: int) -> list[Note]:
@@ -36,6 +44,11 @@ def _dependent(count: int) -> Note:
     return Note(
         code="dependent", message=f"{subject} left out for an exact linear relation with others, where Δ* is undefined."
     )
+
+
+def collinear(groups: Sequence[int]) -> Note:
+    message = "Some of the chosen columns have an exact linear relation, so other weights fit just as well."
+    return Note(code="collinear", message=message, groups=tuple(groups))
 
 
 def tied(others: int) -> Note:

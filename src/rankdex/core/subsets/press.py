@@ -15,6 +15,7 @@ TALL = 200  # with more rows a column, a bound that needs none of them leaves on
 MOST_BOUNDED = 4096
 CHECKED_AT_ONCE = 8
 PRODUCT_SPEED = 16  # a matrix product does this many operations in the time of a tree's one
+ROW_COST = 100  # and a subset's passes over one row take the time of this many, however narrow it is
 
 
 def press_values(space: Space, subsets: Mask) -> Floats:
@@ -84,10 +85,10 @@ def _walk(space: Space, top: int, slack: float) -> Mask:
     negligible = NUDGE**2 if len(triangle.entangled(space.columns)) else 0.0
     path, bounds, kept = np.empty(groups, dtype=np.int64), np.empty((groups + 1, groups)), np.zeros(groups, dtype=bool)
     cutoff, depth = _first_cutoff(space, top) * (1 + 2 * slack), 0
-    for spell in space.spells(share=2.0):  # long rows are quick, operation for operation
+    for instalment in space.instalments(share=2.0):  # long rows are quick, operation for operation
         depth = walk_press(
             work, space.starts, copies, path, bounds, kept, scores, subsets, top, slack, cutoff, triangle.floor,
-            negligible, depth, spell,
+            negligible, depth, instalment,
         )  # fmt: skip
         if depth < 0:
             break
@@ -107,23 +108,28 @@ def _check_lower_bounds(space: Space, top: int) -> tuple[Floats, Mask]:
     rows, width = len(space.triangle.moments.z), len(space.columns)
     if 4 * rows * width**2 / PRODUCT_SPEED > space.budget:
         raise TooMuchWork
-    scale, shift, tolls = _lower_bound(space)
+    scale, shift, penalties = _lower_bound(space)
     values, checked, budget, length = np.empty(0), np.empty((0, len(space.candidates)), dtype=bool), space.budget, 64
     while True:
         length = max(length, 4 * top)
-        bounds, listed = search_rss(space, scale, shift, length, tolls=tolls)
+        bounds, listed = search_rss(space, scale, shift, length, penalties=penalties)
         known = {subset.tobytes() for subset in checked}
         waiting = np.array([subset.tobytes() not in known for subset in listed])
         while True:
             cutoff = np.sort(values)[top - 1] * (1 + space.slack) if len(values) >= top else np.inf
             if cutoff < 2 * space.triangle.floor:  # exact fits: the bound has already put the smallest first
                 return values, checked
-            batch = np.flatnonzero(waiting & (bounds <= cutoff))[: CHECKED_AT_ONCE if len(values) else top]
-            if not len(batch):
-                break
-            budget -= rows * np.sum((space.sizes(listed[batch]) + 4) * (width + 8)) / PRODUCT_SPEED
-            if budget < 0 and len(values):
+            unchecked = np.flatnonzero(waiting & (bounds <= cutoff))
+            batch = unchecked[: CHECKED_AT_ONCE if len(values) else top]
+            settled = (
+                len(values) >= top + CHECKED_AT_ONCE
+            )  # the best bounds are checked, so the cutoff will hardly fall
+            if not len(batch) or (settled and bounds[-1] <= cutoff and len(listed) == length < MOST_BOUNDED):
+                break  # a longer list costs little, and shows whether the rest is worth starting
+            costs = rows * ((space.sizes(listed[unchecked]) + 4) * (width + 8) / PRODUCT_SPEED + ROW_COST)
+            if len(values) and costs[: None if settled else len(batch)].sum() > budget:
                 raise TooMuchWork
+            budget -= costs[: len(batch)].sum()
             values = np.append(values, press_values(space, listed[batch]))
             checked, waiting[batch] = np.vstack([checked, listed[batch]]), False
         if bounds[-1] > cutoff or len(listed) < length:
@@ -134,7 +140,7 @@ def _check_lower_bounds(space: Space, top: int) -> tuple[Floats, Mask]:
 
 
 def _lower_bound(space: Space) -> tuple[Floats, Floats, Floats]:
-    """The line and the tolls, as `search_rss` takes them, of a bound that needs no rows.
+    """The line and the penalties, as `search_rss` takes them, of a bound that needs no rows.
 
     With e the full fit's residuals and e + d a subset's, PRESS ≥ Σ (1 + 2h)(e + d)². For any θ in (0, 1),
     (e + d)² ≥ (1 − θ)e² − (1/θ − 1)d². Each row's θ is set so that the second term costs at most γ·d² there. So
@@ -143,15 +149,15 @@ def _lower_bound(space: Space) -> tuple[Floats, Floats, Floats]:
     triangle, root, forced = space.triangle, space.square_root, len(space.forced)
     coef, width = root.rows @ root.response, len(space.columns)
     gamma = float(np.clip(2 * np.sqrt(width / len(triangle.moments.z)), 1e-4, 0.5))
-    tolls, fixed = np.zeros((width, width)), 0.0
+    penalties, fixed = np.zeros((width, width)), 0.0
     for rows, block in triangle.row_blocks(space.columns):
         copies, rest = _left_out(triangle, rows)
         basis = root.rows.T @ block[:, :-1].T
         leverage = 1 - rest + copies * np.einsum("ij,ij->j", basis, basis)
         rates = 2 * gamma / (2 * leverage + gamma) * np.square(block[:, -1] - block[:, :-1] @ coef)
         basis *= np.sqrt(rates * copies)
-        tolls += basis @ basis.T
+        penalties += basis @ basis.T
         fixed += rates @ (1 - rest)
-    fixed += gamma * root.rss + np.trace(tolls[:forced, :forced]) - root.floor * (1 - gamma)
+    fixed += gamma * root.rss + np.trace(penalties[:forced, :forced]) - root.floor * (1 - gamma)
     sizes = np.arange(width - forced + 1)
-    return np.full(len(sizes), 1 - gamma), fixed + triangle.floor * 1e-3 * sizes, tolls[forced:, forced:]
+    return np.full(len(sizes), 1 - gamma), fixed + triangle.floor * 1e-3 * sizes, penalties[forced:, forced:]

@@ -27,25 +27,25 @@ from rankdex.core.subsets.space import Space
 COEF, LENGTH, DUAL, PRICE, SORTED = 0, 1, 2, 3, 4
 # Its counts: free candidates, their columns, the columns in the subset, the child in hand, and the length of SORTED.
 COUNT, FREE, SIZE, CHILD, PASSED = 0, 1, 2, 3, 4
-# Its sums: RSS, the toll, and RSS − uᵀ(Λ − V)u.
-RSS, TOLL, BASE = 0, 1, 2
-# The lines, by size: a score's slope and intercept, the least toll, and the RSS that a subset must beat.
-SCALE, SHIFT, LEAST_TOLL, LIMIT = 0, 1, 2, 3
+# Its sums: RSS, the penalty, and RSS − uᵀ(Λ − V)u.
+RSS, PENALTY, BASE = 0, 1, 2
+# The lines, by size: a score's slope and intercept, the least penalty, and the RSS that a subset must beat.
+SCALE, SHIFT, LEAST_PENALTY, LIMIT = 0, 1, 2, 3
 
 
 def search_rss(
-    space: Space, scale: Floats, shift: Floats, top: int, by_size: bool = False, tolls: Floats | None = None
+    space: Space, scale: Floats, shift: Floats, top: int, by_size: bool = False, penalties: Floats | None = None
 ) -> tuple[Floats, Mask]:
     """The subsets with the least scale[k]·RSS + shift[k] over all k, or for each k, and those scores.
 
-    k counts a subset's free columns. `tolls` is a matrix M over the free part of `space.square_root`: a subset whose
-    projection is P then pays tr(PM) as well.
+    k counts a subset's free columns. `penalties` is a matrix M over the free part of `space.square_root`: a subset
+    whose projection is P then pays tr(PM) as well.
     """
     root, forced, groups = space.square_root, len(space.forced), len(space.candidates)
     rows, response, width = root.rows[forced:, forced:].copy(), root.response[forced:], int(space.starts[-1])
     rates = np.zeros(width)
-    if tolls is not None:
-        rates, axes = np.linalg.eigh(tolls)
+    if penalties is not None:
+        rates, axes = np.linalg.eigh(penalties)
         rows, response = rows @ axes, response @ axes
     _orthonormalise_within_candidates(rows, space.starts)
 
@@ -53,7 +53,7 @@ def search_rss(
     work[:width, :width] = rows
     vectors, sums = np.zeros((groups + 2, 5, width)), np.zeros((groups + 1, 3))
     vectors[0, COEF], vectors[0, LENGTH] = rows @ response, 1.0
-    sums[0, RSS], sums[0, TOLL] = root.rss + root.floor, rates.sum()
+    sums[0, RSS], sums[0, PENALTY] = root.rss + root.floor, rates.sum()
     counts, order = np.zeros((groups + 1, 5), dtype=np.int64), np.tile(np.arange(groups), (groups + 1, 1))
     counts[0, COUNT], counts[0, FREE], counts[0, SIZE] = groups, width, width
     lines = np.array([scale, shift, np.append(0, np.cumsum(rates)), np.where(np.isfinite(scale), np.inf, 0)])
@@ -61,10 +61,10 @@ def search_rss(
     ceiling, costs, kept = _ceiling(rows), np.empty(order.shape), np.ones(groups, dtype=bool)
     for greedy in (True, False):  # backward elimination first: good limits from the start save most of the tree
         depth = 0
-        for spell in space.spells():
+        for instalment in space.instalments():
             depth = _walk(
                 work, vectors, sums, counts, order, costs, kept, space.starts, ceiling, rates, lines, scores, subsets,
-                top, space.slack, greedy, depth, spell,
+                top, space.slack, greedy, depth, instalment,
             )  # fmt: skip
             if depth < 0:
                 break
@@ -101,11 +101,11 @@ def _walk(
         if arrived:
             arrived = False
             if sums[depth, RSS] < lines[LIMIT, size]:
-                score = lines[SCALE, size] * sums[depth, RSS] + lines[SHIFT, size] + sums[depth, TOLL]
+                score = lines[SCALE, size] * sums[depth, RSS] + lines[SHIFT, size] + sums[depth, PENALTY]
                 cutoff = offer(scores, subsets, size if by_size else 0, score, kept, top, slack)
                 for k in range(size if by_size else 0, size + 1 if by_size else width + 1):
                     if lines[SCALE, k] < np.inf:
-                        lines[LIMIT, k] = (cutoff - lines[SHIFT, k] - lines[LEAST_TOLL, k]) / lines[SCALE, k]
+                        lines[LIMIT, k] = (cutoff - lines[SHIFT, k] - lines[LEAST_PENALTY, k]) / lines[SCALE, k]
             # The bound is tuned for a size near the small end, where it is hardest to prune.
             aim = size - 4 * counts[depth, FREE] // 5
             worth = lines[LIMIT, aim - 1] - lines[LIMIT, aim] if aim > 0 else 0.0
@@ -210,14 +210,14 @@ def _drop(
 ) -> None:  # fmt: skip
     """Fill level depth + 1. A wide candidate's columns go in turn between that level and the next, ending there."""
     width, source, end = len(rates), depth, starts[group + 1]
-    rss, toll = sums[depth, RSS], sums[depth, TOLL]
+    rss, penalty = sums[depth, RSS], sums[depth, PENALTY]
     for pivot in range(starts[group], end):
         target, pivot_row = depth + 2 - (end - pivot) % 2, source * width + pivot
         coef, inverse = vectors[source, COEF, pivot], 1 / vectors[source, LENGTH, pivot]
         rss += coef * coef * inverse
         if rates[width - 1] > 0:
             for k in range(width):
-                toll -= rates[k] * work[pivot_row, k] ** 2 * inverse
+                penalty -= rates[k] * work[pivot_row, k] ** 2 * inverse
         for position in range(remaining + 1):
             other = order[depth + 1, position] if position < remaining else group
             for column in range(starts[other] if position < remaining else pivot + 1, starts[other + 1]):
@@ -227,4 +227,4 @@ def _drop(
                 vectors[target, COEF, column] = vectors[source, COEF, column] - factor * coef
                 vectors[target, DUAL, column] = vectors[source, DUAL, column]
         source = target
-    sums[depth + 1, RSS], sums[depth + 1, TOLL] = rss, toll
+    sums[depth + 1, RSS], sums[depth + 1, PENALTY] = rss, penalty

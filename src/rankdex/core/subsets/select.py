@@ -188,8 +188,10 @@ def _describe(
         remarks.append(notes.tied(len(ties)))
     if triangle.least_rss <= triangle.floor:
         remarks.append(notes.exact_fit())
-    ranking = best_of(runs)
-    coef, intercept = triangle.in_own_units(space.columns_of(found.subsets[runs[0][0]]))
+    ranking, best = best_of(runs), space.columns_of(found.subsets[runs[0][0]])
+    if len(related := triangle.entangled(best)):
+        remarks.append(notes.collinear(np.unique(table.problem.groups[triangle.columns[related]]).tolist()))
+    coef, intercept = triangle.in_own_units(best)
     return Selection(
         ranking=ranking,
         columns=ranking[0].columns,

@@ -10,7 +10,7 @@ from rankdex.core.problem import Floats, Ints, Mask
 from rankdex.core.subsets.triangle import Triangle, invert, r_factor
 
 NUDGE = 3e-8  # its square, and rounding divided by it, are both far below any difference that matters
-SPELL = 2.5e8  # operations that a tree does at a stretch
+INSTALMENT = 2.5e8  # operations that a tree does at a stretch
 
 
 class TooMuchWork(Exception):
@@ -50,12 +50,12 @@ class Space:
     def sizes(self, subsets: Mask) -> Ints:
         return len(self.forced) + subsets @ self.widths
 
-    def spells(self, share: float = 1.0) -> Iterator[float]:
+    def instalments(self, share: float = 1.0) -> Iterator[float]:
         """The budget in pieces. A tree returns to Python after each, which is when Ctrl-C can stop it."""
         left = share * self.budget
         while left > 0:
-            yield min(left, SPELL)
-            left -= SPELL
+            yield min(left, INSTALMENT)
+            left -= INSTALMENT
         raise TooMuchWork
 
     @cached_property
