@@ -8,13 +8,14 @@ from rankdex.analysis.results import Results
 from rankdex.analysis.values import spelt
 from rankdex.core.effects import results as core
 from rankdex.core.effects.comparisons import Values
-from rankdex.core.effects.round_numbers import roundest
 from rankdex.report.shapes import Pace, Trend, stretches
 from rankdex.report.summary import Curve, Driver, Effect, PairEffect, Stretch, Term, TermEffect, Value
+from rankdex.report.wording.opening import MOST_FOLDED
 from rankdex.tables.schema import Factor
 
 TAIL = 0.025  # of the rows at each end of a curve. They are too few to decide how it is worded
 ONE_WAY = 0.9  # the share of all the movement that must go one way for a step's change to have a sign
+FEW_VALUES = 20
 _ALONG = ("step", "stretch", "values")
 
 
@@ -25,8 +26,8 @@ def named_effect(results: Results, effect: core.Effect) -> Effect:
     return Effect.model_validate(dict(effect) | ends | {"column": column.name})
 
 
-def pair_effect(results: Results, pair: tuple[int, ...]) -> PairEffect:
-    grid = results.effects.pair(*sorted(pair, key=results.order.index))
+def pair_effect(results: Results, one: int, other: int) -> PairEffect:
+    grid = results.effects.pair(one, other)
     first, second = (results.design.schema.columns[column] for column in (grid.first, grid.second))
     return PairEffect(
         first=first.name,
@@ -62,7 +63,9 @@ class SelectedColumn:
                 Stretch(start=self._spelt(start), end=self._spelt(end), trend=trend, pace=pace)
                 for start, end, trend, pace in self._shape
             ],
-            curves=self.curves() if self._shape or place in validation.headline else [],
+            curves=self.curves()
+            if self._shape or place in results.order[: len(validation.headline) + MOST_FOLDED]
+            else [],
         )
 
     def curves(self) -> list[Curve]:
@@ -97,10 +100,10 @@ class SelectedColumn:
             return named_effect(self.results, self.results.effects.compare(self.place, x[start], x[end])).is_clear
 
         def rounded(at: int) -> float:
-            """Halfway to its neighbours is as near as the curve can place a bend. A common value is its own name."""
-            before, after = x[max(at - 1, 0)], x[min(at + 1, len(x) - 1)]
-            common = rows[at] > 0.1 * rows.sum() and x[at] % 1 == 0
-            return float(x[at]) if common else roundest((before + x[at]) / 2, x[at], (x[at] + after) / 2)
+            """A column with few values bends at one of them."""
+            if len(curve.values) <= FEW_VALUES:
+                return float(x[at])
+            return Values(curve.values, curve.rows, self.column.kind == "date").round_at(below[inner][at])
 
         found = stretches(x, y, rows, is_clear)
         return [(rounded(start), rounded(end), trend, pace) for start, end, trend, pace in found]

@@ -20,7 +20,7 @@ NEARLY = 0.2  # the selection frequency from which a column that was left out is
 def summarise(results: Results) -> typed.Summary:
     model, validation, names, order = results.model, results.validation, results.column_names, results.order
     measure = results.effects.measure
-    ranked_pairs = sorted(sorted(map(order.index, pair)) for pair in model.pairs)
+    pairs = _pairs(results)
     return typed.Summary(
         data=_data(results),
         selected=[names[column] for column in order],
@@ -32,8 +32,8 @@ def summarise(results: Results) -> typed.Summary:
             measure=measure.kind, above=measure.above, ratio=measure.ratio, horizon=measure.horizon
         ),
         drivers=[SelectedColumn(results, column).driver() for column in order],
-        pairs=[(names[order[first]], names[order[second]]) for first, second in ranked_pairs],
-        pair_effects=[pair_effect(results, (order[first], order[second])) for first, second in ranked_pairs],
+        pairs=[(names[first], names[second]) for first, second in pairs],
+        pair_effects=[pair_effect(results, first, second) for first, second in pairs],
         nearly_selected=_nearly_selected(results),
         validation=typed.Checks(
             resamples=validation.resamples,
@@ -67,6 +67,14 @@ def _data(results: Results) -> typed.Data:
         censored_rows=None if problem.censored is None else int(problem.censored.sum()),
         exposure=design.schema.exposure.name if design.schema.exposure else None,
     )
+
+
+def _pairs(results: Results) -> list[list[int]]:
+    """The pair that makes up most of the index comes first."""
+    sample = results.validation.sample.of(results.design.problem)
+    terms = [term for term in results.model.terms if term.form == "pair"]
+    terms.sort(key=lambda term: -np.cov(term.contribution(sample.x), aweights=sample.row_weights, ddof=0))
+    return [sorted(term.columns, key=results.order.index) for term in terms]
 
 
 def _nearly_selected(results: Results) -> dict[str, float]:

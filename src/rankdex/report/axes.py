@@ -42,7 +42,7 @@ def plain_ticks(axis: Axis, percent: bool = False) -> None:
     """Round numbers written out in full. If none fit, Matplotlib's shortened ones stay."""
     low, high = axis.get_view_interval()
     room, scale = 40 if isinstance(axis, XAxis) else 200, 100 if percent else 1  # characters
-    for bins in (6, 5, 4, 3, 2):
+    for bins in (7, 6, 5, 4, 3, 2):
         locator = MaxNLocator(bins, steps=[1, 2, 5, 10])
         ticks = [float(tick) for tick in locator.tick_values(low, high) if low <= tick <= high]
         values = [round(scale * tick, 3 - math.floor(math.log10(scale * (high - low)))) for tick in ticks]

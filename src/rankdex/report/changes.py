@@ -82,9 +82,9 @@ def effect_moves(old: Summary, new: Summary) -> list[Move] | None:
 
 
 def _is_outside(estimate: float, effect: Effect) -> bool | None:
-    if effect.lower is None or effect.upper is None:
+    if effect.lower is None:
         return None
-    return not (effect.lower <= estimate <= effect.upper or math.isclose(estimate, effect.estimate, rel_tol=ROUNDING))
+    return not (effect.allows(estimate) or math.isclose(estimate, effect.estimate, rel_tol=ROUNDING))
 
 
 def _quality(driver: Driver | None) -> int:

@@ -28,6 +28,7 @@ from rankdex.report.words import capital, label, plain, position, short
 
 SPREAD_BARS = 19  # no more than the evenly spaced points of a curve, so that no bar is empty for want of a point
 SPREAD_HEIGHT = 0.14  # of the plot
+LEAST_BAR = 0.08  # of the tallest, so that a value with few rows does not look like one with none
 LEVEL_HEIGHT = 0.2  # inches
 CYCLE_NAMES = {"season": "month", "weekday": "day of the week", "hour": "hour of the day"}
 
@@ -86,6 +87,8 @@ def _is_listed(curve: Curve) -> bool:
 
 
 def _draw(axes: Axes, curve: Curve, units: Units) -> None:
+    if units.chance and curve.lower is not None and curve.upper is not None:  # a band may overshoot; a chance cannot
+        curve = curve.model_copy(update={"lower": np.clip(curve.lower, 0, 1), "upper": np.clip(curve.upper, 0, 1)})
     if _is_listed(curve):
         _draw_levels(axes, curve)
         return _response_ticks(axes.xaxis, units)
@@ -109,7 +112,9 @@ def _draw_spread(axes: Axes, x: Floats, rows: Floats, few: bool) -> None:
     """Where the rows lie, along the foot of the plot."""
     foot = axes.get_xaxis_transform()
     if few:
-        axes.vlines(x, 0, SPREAD_HEIGHT * rows / rows.max(), transform=foot, color=GREY, linewidth=4)
+        axes.vlines(
+            x, 0, SPREAD_HEIGHT * np.maximum(rows / rows.max(), LEAST_BAR), transform=foot, color=GREY, linewidth=4
+        )
     else:
         counts, edges = np.histogram(x, SPREAD_BARS, weights=rows)
         heights = SPREAD_HEIGHT * np.append(counts, 0) / counts.max()

@@ -9,11 +9,11 @@ from rankdex.report.html import TEMPLATES, render
 from rankdex.report.summary import RankL1Method, Summary
 from rankdex.report.wording.accuracy import NOT_MEASURED, Accuracy
 from rankdex.report.wording.effects import EffectWording
-from rankdex.report.wording.opening import BADGES, Opening
+from rankdex.report.wording.opening import BADGES, MOST_FOLDED, Opening
 from rankdex.report.wording.units import Units
 from rankdex.report.words import METHODS, all_named, capital
 
-MOST_PAIR_PLOTS = 6
+MOST_PAIR_PLOTS = 24
 
 
 def render_report(summary: Summary, exhibits: Exhibits, framed: bool = False) -> str:
@@ -29,6 +29,7 @@ def render_report(summary: Summary, exhibits: Exhibits, framed: bool = False) ->
         exhibits=exhibits,
         framed=framed,
         opening=opening,
+        also_plotted=[driver for driver in opening.folded[:MOST_FOLDED] if driver.curves],
         units=units,
         effects=EffectWording(summary),
         accuracy=accuracy,

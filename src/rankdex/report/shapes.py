@@ -13,9 +13,12 @@ Pace = Literal["steady", "quick", "slow"]
 Stretch = tuple[int, int, Trend, Pace]  # its first and last points on the curve
 
 TURN = 0.2  # a move back by less than this share of the range is a wiggle, which one would not point to on the plot
-UNEXPLAINED = 0.05  # another bend is named only while straight pieces leave this share of the curve's variance
+# The share of a curve's variance that a straight line, and then two, must leave for one more bend to be named. The
+# second is higher, since any smooth bend can be cut in two without saying anything new.
+UNEXPLAINED = (0.05, 0.1, 1.0)
 SLOW = 0.5  # half the steepest slope is the least difference in pace that shows on a small plot
 FLAT = 0.12  # beside a slope eight times as steep, a stretch looks level
+MOSTLY_DONE = 0.4  # unless it is so long that it holds more than this share of the whole rise
 
 
 def stretches(x: Floats, y: Floats, shares: Floats, is_clear: Callable[[int, int], bool]) -> list[Stretch]:
@@ -29,8 +32,9 @@ def stretches(x: Floats, y: Floats, shares: Floats, is_clear: Callable[[int, int
     ends, slopes = _bends((x - x[0]) / np.ptp(x), y if rising else -y, shares)
     found: list[Stretch] = []
     for (start, end), pace in zip(pairwise(ends), slopes / max(slopes.max(), 1e-300), strict=True):
-        trend: Trend = "flat" if pace < FLAT else "rises" if rising else "falls"
-        label: tuple[Trend, Pace] = (trend, "steady" if pace < FLAT else "slow" if pace < SLOW else "quick")
+        flat = pace < FLAT and abs(y[end] - y[start]) < MOSTLY_DONE * np.ptp(y)
+        trend: Trend = "flat" if flat else "rises" if rising else "falls"
+        label: tuple[Trend, Pace] = (trend, "steady" if flat else "slow" if pace < SLOW else "quick")
         found.append((found.pop()[0] if found and found[-1][2:] == label else start, end, *label))
     return found if len(found) > 1 else [(*found[0][:3], "steady")]
 
@@ -55,15 +59,15 @@ def _turning_points(y: Floats, is_clear: Callable[[int, int], bool]) -> list[int
 
 def _bends(x: Floats, y: Floats, shares: Floats) -> tuple[list[int], Floats]:
     """The ends and slopes of the fewest joined straight pieces, three at most, that follow the curve."""
-    shares = shares / shares.sum()
+    shares = (shares / shares.sum() + np.gradient(x) / np.gradient(x).sum()) / 2  # the eye goes by length, too
     hinges = np.maximum(x[:, None] - x[:-1], 0)
     hinges, y = hinges - shares @ hinges, y - shares @ y
     gram, cross, variance = hinges.T @ (shares[:, None] * hinges), hinges.T @ (shares * y), shares @ y**2
-    for count in range(min(3, len(x) - 1)):
+    for count in range(min(len(UNEXPLAINED), len(x) - 1)):
         starts = np.array([(0, *knots) for knots in combinations(range(1, len(x) - 1), count)])
         weights = (np.linalg.pinv(gram[starts[:, :, None], starts[:, None]]) @ cross[starts][..., None])[..., 0]
         explained = (weights * cross[starts]).sum(axis=1)
         best = int(np.argmax(explained))
-        if explained[best] >= (1 - UNEXPLAINED) * variance:
+        if explained[best] >= (1 - UNEXPLAINED[count]) * variance:
             break
     return [*starts[best].tolist(), len(x) - 1], np.cumsum(weights[best])

@@ -63,7 +63,13 @@ class Effect(Record):
 
     @property
     def is_clear(self) -> bool:
-        return self.lower is None or self.upper is None or self.lower > 0 or self.upper < 0
+        return not self.allows(0.0)
+
+    def allows(self, change: float) -> bool:
+        """Whether the interval holds it. With no interval, only the estimate is allowed."""
+        if self.lower is None or self.upper is None:
+            return change == self.estimate
+        return self.lower <= change <= self.upper
 
 
 class Stretch(Record):
@@ -134,6 +140,18 @@ class PairEffect(Record):
     second_values: list[Value]
     prediction: list[list[float]]
     effects: list[Effect]
+
+    @property
+    def extremes(self) -> list[int]:
+        """The places of the lines with the least and the greatest effect, in order."""
+        estimates = [effect.estimate for effect in self.effects]
+        return sorted({estimates.index(min(estimates)), estimates.index(max(estimates))})
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether each of those two effects lies outside the other's interval."""
+        one, other = self.effects[self.extremes[0]], self.effects[self.extremes[-1]]
+        return not (one.allows(other.estimate) or other.allows(one.estimate))
 
 
 class LadderStep(Record):

@@ -11,7 +11,7 @@ from rankdex.core.wording import counted, tidy
 from rankdex.report.summary import Driver, Summary
 from rankdex.report.wording.accuracy import Accuracy
 from rankdex.report.wording.effects import EffectWording
-from rankdex.report.wording.opening import BADGES, Opening
+from rankdex.report.wording.opening import BADGES, MOST_FOLDED, Opening
 from rankdex.report.words import all_named, percent, plain, short
 
 MOST_LINES = 32  # with what a run prints around them, they fit in 40
@@ -27,6 +27,7 @@ class Need(IntEnum):
     FIRST = 1
     USEFUL = 2
     DETAIL = 3
+    SPARE = 4  # only where there is room to spare
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,20 +39,35 @@ class Point:
 
 def answer_text(summary: Summary, width: int | None = None) -> str:
     width = width or min(max(get_terminal_size((WIDEST, 0)).columns, NARROWEST), WIDEST)
-    points = _Answer(summary, width).points()
-    shown = list(points)
-    while len(lines := _laid_out(shown, len(points) - len(shown))) > MOST_LINES:
-        shown.remove(max(reversed(shown), key=lambda point: point.need))
+    shown, left_out = _Answer(summary, width).points(), []
+    while len(lines := _laid_out(shown) + _pointer(left_out)) > MOST_LINES:
+        left_out.append(max(reversed(shown), key=lambda point: point.need))
+        shown.remove(left_out[-1])
     return "\n".join(lines)
 
 
-def _laid_out(points: list[Point], left_out: int) -> list[str]:
+def _pointer(left_out: list[Point]) -> list[str]:
+    if warnings := sum(point.heading == "Warnings" for point in left_out):
+        return [f"The report has the rest, with {counted(warnings, 'more warning')}."]
+    return ["The report has the rest."] * any(point.need < Need.SPARE for point in left_out)
+
+
+def _laid_out(points: list[Point]) -> list[str]:
     lines, heading = [], ""
     for point in points:
         if point.heading != heading:
-            lines += ["", heading := point.heading]
+            lines += ["", *(heading := point.heading).splitlines()]
         lines += point.lines
-    return lines + [f"The report has {counted(left_out, 'more point')}."] * bool(left_out)
+    return lines
+
+
+def _packed(figures: list[str], width: int) -> list[str]:
+    """As many to a line as fit whole."""
+    lines: list[str] = []
+    for figure in map(plain, figures):
+        fits = lines and len(lines[-1]) + len(figure) + 2 < width
+        lines.append(f"{lines.pop()}; {figure}" if fits else figure)
+    return lines
 
 
 class _Answer:
@@ -81,29 +97,35 @@ class _Answer:
         ]
 
     def _effects(self) -> list[Point]:
-        opening, summary = self.opening, self.summary
+        opening = self.opening
         heading = f"Effects on {plain(self.effects.units.moved())}"
-        if summary.validation.resamples:
-            heading += " (95% intervals), with the share of the gain so far"
-        labels = [self._labels(driver) for driver in opening.leading]
+        if self.summary.validation.resamples:
+            heading += ", with 95% intervals (on the left, the share of the model's gain so far)"
+        heading = "\n".join(self._wrapped(heading, self.width))
+        few = opening.folded if len(opening.folded) <= MOST_FOLDED else []
+        labels = [self._labels(driver) for driver in opening.leading + few]
         widths = [max(map(cell_len, column)) for column in zip(*labels, strict=True)]
-        points = []
-        for place, (driver, cells) in enumerate(zip(opening.leading, labels, strict=True)):
-            label = "  " + "".join(set_cell_size(c, w) + "  " for c, w in zip(cells, widths, strict=True) if w)
-            texts = []
-            for statement in self.effects.statements(driver):
-                figures = "; ".join(self.effects.figures(statement))
-                texts += [statement.brief, figures] if statement.shape else [f"{statement.brief}: {figures}"]
-            lines = [line for text in texts for line in self._wrapped(text, self.width - cell_len(label))]
-            lines = [label + lines[0], *(" " * cell_len(label) + line for line in lines[1:])]
-            points.append(Point(heading, lines, Need.FIRST if place < 3 else Need.USEFUL))
+        rows = [self._row(*each, widths) for each in zip(opening.leading + few, labels, strict=True)]
+        count = len(opening.leading)
+        points = [Point(heading, row, Need.FIRST if at < 3 else Need.USEFUL) for at, row in enumerate(rows[:count])]
         if opening.folded:
-            others = all_named([driver.column for driver in opening.folded], most=5)
-            points.append(self._point(heading, f"Also in the model: {others}.", Need.USEFUL))
-        return points + [
-            self._point(heading, self.effects.pair(pair), Need.DETAIL if place else Need.USEFUL)
-            for place, pair in enumerate(summary.pair_effects)
-        ]
+            others = f"Also in the model: {all_named([driver.column for driver in opening.folded], most=5)}."
+            points.append(self._point(heading, others, Need.FIRST))
+        points += [Point(heading, row, Need.SPARE) for row in rows[count:]]
+        return points + [self._point(heading, self.effects.pair(pair), Need.USEFUL) for pair in opening.pairs]
+
+    def _row(self, driver: Driver, cells: tuple[str, ...], widths: list[int]) -> list[str]:
+        label = "  " + "".join(set_cell_size(c, w) + "  " for c, w in zip(cells, widths, strict=True) if w)
+        room, texts = self.width - cell_len(label), []
+        for statement in self.effects.statements(driver):
+            figures = self.effects.figures(statement)
+            texts += (
+                [statement.brief, *_packed(figures, room)]
+                if statement.shape
+                else [": ".join([statement.brief, *figures])]
+            )
+        lines = [line for text in texts for line in self._wrapped(text, room)]
+        return [label + lines[0], *(" " * cell_len(label) + line for line in lines[1:])]
 
     def _labels(self, driver: Driver) -> tuple[str, str, str]:
         share = self.opening.shares[driver.column]

@@ -46,10 +46,14 @@ class EffectWording:
         return found
 
     def figures(self, statement: Statement) -> list[str]:
-        """Each effect with its interval. A curve's stretches leave their ratios to the table."""
+        """Each effect with its interval. A curve's stretches leave their ratios' intervals to the table."""
         if not statement.shape:
             return [self.units.estimate(each) for each in statement.effects]
-        return [f"{self.comparison(each)}: {self.units.estimate(each, False)}" for each in statement.effects]
+        return [
+            f"{self.comparison(each)}: {self.units.estimate(each, False)}"
+            + f", {self.units.ratio_name or 'or'} {self.units.ratio(each)[0]}" * (each.ratio is not None)
+            for each in statement.effects
+        ]
 
     def comparison(self, effect: Effect) -> str:
         """Short enough for a table."""
@@ -58,16 +62,15 @@ class EffectWording:
 
     def pair(self, pair: PairEffect) -> str:
         first, second = named(pair.first), named(pair.second)
-        places = range(len(pair.effects))
-        ends = {extreme(places, key=lambda place: pair.effects[place].estimate) for extreme in (min, max)}
         where = [
             f"by {self.units.estimate(pair.effects[at], False)} where {second} is {value_of(pair.second_values[at])}"
-            for at in sorted(ends)
+            for at in pair.extremes
         ]
         start, end = value_of(pair.effects[0].start), value_of(pair.effects[0].end)
+        depends, but = ("depends", ", but ") if pair.is_marked else ("depends a little", ", and ")
         return (
-            f"The effect of {first} depends on {second}. From {start} to {end}, it changes {self.units.moved()} "
-            f"{', but '.join(where)}."
+            f"The effect of {first} {depends} on {second}. Going from {start} to {end} changes {self.units.moved()} "
+            f"{but.join(where)}."
         )
 
     def partners(self, driver: Driver) -> list[str]:
@@ -106,12 +109,13 @@ class EffectWording:
         effects = [each for each in driver.effects if each.kind in ("stretch", "step")]
         trends = {stretch.trend for stretch in driver.shape} - {"flat"}
         arrow: Arrow = "up" if trends == {"rises"} else "down" if trends == {"falls"} else "both"
-        shape = describe_shape(driver.shape)
-        if len(driver.shape) == 1 and trends and effects:
-            shape += self._average_slope(driver, effects)
-        grows = "As time passes in" if driver.kind == "date" else "With higher"
-        sentence = f"{grows} {named(driver.column)}, {self.units.moved()} {shape}."
-        return Statement(sentence, effects, arrow, shape, shape=True)
+        column = named(driver.column)
+        slope = self._average_slope(driver, effects) if len(driver.shape) == 1 and trends and effects else ""
+        if driver.kind == "date":
+            sentence = f"Over time ({column}), {self.units.moved()} {describe_shape(driver.shape)}{slope}."
+        else:
+            sentence = f"As {column} increases, {self.units.moved()} {describe_shape(driver.shape, column)}{slope}."
+        return Statement(sentence, effects, arrow, describe_shape(driver.shape) + slope, shape=True)
 
     def _average_slope(self, driver: Driver, effects: list[Effect]) -> str:
         """A curve that is nearly straight can be told by its slope as well."""
@@ -126,8 +130,8 @@ class EffectWording:
         return f", by about {amount} for each {duration(step) if driver.kind == 'date' else f'{number(step)} more'}"
 
 
-def describe_shape(shape: list[Stretch]) -> str:
-    """As in "rises quickly to about 28, then levels off"."""
+def describe_shape(shape: list[Stretch], column: str = "") -> str:
+    """As in "rises quickly until age is about 28, then levels off"."""
     if len(shape) > MOST_TURNS + 1:
         return "rises and falls several times"
     if len(shape) == 1:
@@ -141,7 +145,8 @@ def describe_shape(shape: list[Stretch]) -> str:
             words = "more slowly" if stretch.pace == "slow" else "more quickly"
         else:
             words = _VERBS[stretch.trend] + {"steady": "", "quick": " quickly", "slow": " slowly"}[stretch.pace]
-        parts.append(words + f" up to about {value_of(stretch.end)}" * (place < len(shape) - 1))
+        until = f" until {f'{column} is ' * bool(column and not place)}about {value_of(stretch.end)}"
+        parts.append(words + until * (place < len(shape) - 1))
     return ", then ".join(parts)
 
 

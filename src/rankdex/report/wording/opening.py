@@ -2,10 +2,12 @@
 
 from rankdex.core.validation.stability import FIRM, LIKELY
 from rankdex.core.wording import counted, joined
-from rankdex.report.summary import Driver, PairEffect, Summary
+from rankdex.report.summary import Driver, Summary
 from rankdex.report.words import all_named, capital, named, number, percent
 
 MOST_LEADING = 10  # columns that are told in full; a headline longer than this is no headline
+MOST_FOLDED = 4  # so many of the others still get a plot, and a row in the terminal
+MOST_PAIRS = 2
 MOST_GROUPS = 3
 BADGES = {"firm": "Firm", "likely": "Likely", "tentative": "Tentative", "forced": "On request", None: ""}
 
@@ -16,11 +18,13 @@ class Opening:
         told = [driver for driver in summary.drivers if driver is not summary.unit_driver]
         self.leading = [driver for driver in told if driver.column in summary.headline][:MOST_LEADING]
         self.folded = [driver for driver in told if driver.column not in [each.column for each in self.leading]]
+        leading = {driver.column for driver in self.leading}
+        self.pairs = [
+            pair
+            for pair in summary.pair_effects
+            if pair.is_marked and not leading.isdisjoint((pair.first, pair.second))
+        ][:MOST_PAIRS]
         self.shares = {step.column: step.share for step in summary.ladder}
-
-    def leads(self, pair: PairEffect) -> bool:
-        """Whether a pair is told with the leading columns, or folded away with the others."""
-        return {pair.first, pair.second}.isdisjoint(driver.column for driver in self.folded)
 
     def instability(self) -> str:
         """Said before anything else."""
@@ -28,7 +32,9 @@ class Opening:
             return ""
         found = [driver for driver in self.leading if not driver.forced]
         shaky = sum(driver.confidence == "tentative" for driver in found)
-        which = f"{shaky} of the {len(found)} columns named below were" if len(found) > 1 else "its one column was"
+        which = f"{shaky} of the {len(found)} columns named below {'was' if shaky == 1 else 'were'}"
+        if shaky == len(found):
+            which = "each column named below was" if shaky > 1 else "the column named below was"
         text = (
             f"The choice of columns is unstable: {which} chosen in under {LIKELY:.0%} of the repeats. Other columns "
             "would do about as well, so read these as examples."
@@ -51,8 +57,9 @@ class Opening:
         if not found:
             none = f"None of the {total:,} columns examined shows a" if total > 1 else "The column examined shows no"
             return f"{none} clear link with {self.response}."
-        parts = [self._question(), self._found([driver for driver in self.leading if not driver.forced], len(found))]
-        return " ".join(filter(None, parts))
+        question = self._question()
+        answer = self._found([driver for driver in self.leading if not driver.forced], len(found))
+        return f"{question} Beyond that, {answer}" if question else capital(answer)
 
     def _question(self) -> str:
         """Forced columns are usually what the analysis is about."""
@@ -68,26 +75,29 @@ class Opening:
         ]
         return f"With the other columns allowed for, {', and '.join(verdicts)}." if asked else ""
 
-    def _found(self, named_here: list[Driver], chosen: int) -> str:
-        if not named_here:
-            return f"The model also holds {counted(chosen, 'column')} that add{'s' * (chosen == 1)} little."
-        subject = f"The scatter of {self.response}" if self.summary.effect_on.measure == "spread" else self.response
-        names, total = all_named([driver.column for driver in named_here], most=8), self.data.columns_used
-        firm = all(driver.confidence == "firm" for driver in named_here)
-        linked = "is firmly linked" if firm else "appears to be linked"
-        if not firm and named_here[0].confidence == "firm":
-            linked = "is linked"
-        share = self.shares[named_here[-1].column]
-        if len(named_here) == chosen:
-            every = {1: "the one column", 2: "both columns"}.get(total, f"all {total:,} columns")
-            count = every if chosen == total else f"{chosen:,} of the {total:,} columns"
-            return f"{subject} {linked} to {count} examined: {names}."
-        text = f"{subject} {linked} above all to {names}."
-        if share is None:
-            return f"{text} The model holds {len(self.summary.selected):,} of the {total:,} columns examined."
-        asked = any(driver.forced for driver in self.summary.drivers)
-        they = "With what was asked for, they give" if asked else "They give" if named_here[1:] else "It gives"
-        return f"{text} {they} {percent(min(share, 1))} of what all {total:,} columns examined can tell."
+    def _found(self, leading: list[Driver], chosen: int) -> str:
+        if not leading:
+            return f"the model holds {counted(chosen, 'column')} that add{'s' * (chosen == 1)} little."
+        subject = f"the scatter of {self.response}" if self.summary.effect_on.measure == "spread" else self.response
+        names = [driver.column for driver in leading]
+        firm = [driver.column for driver in leading if driver.confidence == "firm"]
+        linked = "is firmly linked" if firm == names else "is linked" if firm else "appears to be linked"
+        if len(leading) == chosen and firm in (names, []):
+            return f"{subject} {linked} to {self._of_all(chosen)}: {all_named(names, most=8)}."
+        text = f"{subject} {linked} to {all_named(names, most=8)}."
+        if firm and firm != names and firm == names[: len(firm)]:
+            text = f"{subject} is firmly linked to {all_named(firm, most=8)}, and less surely to "
+            text += f"{all_named(names[len(firm) :])}."
+        share, size = self.shares[names[-1]], self._of_all(len(self.summary.selected))
+        if share is None or len(leading) == chosen:
+            return f"{text} The model holds {size}."
+        they = "Together they give" if self.summary.headline[1:] else "That column alone gives"
+        return f"{text} {they} {percent(min(share, 1))} of the gain of the whole model, which holds {size}."
+
+    def _of_all(self, count: int) -> str:
+        total = self.data.columns_used
+        every = {1: "the one column", 2: "both columns"}.get(total, f"all {total:,} columns")
+        return f"{every if count == total else f'{count:,} of the {total:,} columns'} examined"
 
     def note(self) -> str:
         summary = self.summary
