@@ -73,6 +73,10 @@ def test_numbers(words, values, column):
         [f"{low}-{low + 4}" for low in range(0, 150, 5)],
         ["2019-20", "2020-21"],
         ["A1", "A2", "B1"],
+        [*map(str, range(1, 150)), "136A"],
+        [*(f"{code:03}" for code in range(50)), "X"],
+        ["50-", "55-", "60-"] * 2,
+        ["2. Married"],
         [f"{row}{seat}" for row in range(1, 20) for seat in "ACD"],
         ["1", "2", "low", "high"],
         ["1.2.3", "1.4.0"],
@@ -94,6 +98,7 @@ def test_words_stay_levels(words, column):
     ("words", "cell", "setting"),
     [
         ([*MANY, "trace"], "trace", "read.missing"),
+        ([*map(str, range(18, 90)), "4O"], "4O", "read.missing"),
         ([*MANY, "none"], "none", "read.missing"),
         ([*MANY, *["ND"] * 100], "ND", "read.missing"),
         ([*MANY, "10⁵"], "10⁵", "read.missing"),
@@ -182,7 +187,7 @@ def test_a_word_in_several_styles_is_one_level(column):
 
 
 def test_terminal_codes_go(column):
-    assert column([*["blue"] * 100, "\x1b[31mred\x07"]).levels == ("blue", "red")
+    assert column(["blue", "\x1b[31mred\x07"]).levels == ("blue", "red")
 
 
 def test_the_user_says_what_is_a_gap(column):

@@ -117,6 +117,7 @@ def test_what_was_skipped_or_guessed_is_noted(form, said, read):
     [
         ("y\n1\n2\n", ["y"], 2),
         ("a,b\n1,2\n", ["a", "b"], 1),
+        ("a,b\nx\0y,2\nz,3\n", ["a", "b"], 2),
         ("y\n1,5\n2\n-3,25\n", ["y"], 3),
         ("Sales, 2024\n\na,b\nx,1\ny,2\nz,3\n", ["a", "b"], 3),
         ("Sales\n\n,a,b\n0,x,\n", ["(unnamed)", "a", "b"], 1),
@@ -215,7 +216,7 @@ def zipped(content):
         (lambda: "a,b, a\n1,2,3\n", "more than one column is called 'a'"),
         (lambda: "a,b\n1,2\n3,4\n1,234,5\n6,7\n", "Line 4 has 3 cells"),
         (lambda: 'a,b\n1,x\n2,"y\n3,z\n', "Line 3 opens a quote"),
-        (lambda: bytes(range(256)) * 4, "no format"),
+        (lambda: bytes(range(256)) * 4, "read.encoding"),
         (lambda: gzip.compress(CSV.encode())[:-20], "cut short"),
         (lambda: saved(CLEAN.to_parquet)[:-20], "cut short"),
         (lambda: workbook(data=CLEAN)[:-200], "workbook"),

@@ -95,6 +95,12 @@ def test_chance_makes_no_totals(seed, rows, columns, read_text):
     assert read_text(pd.DataFrame(kinds[seed % 3]).add_prefix("x").to_csv(index=False)).rows == rows
 
 
+def test_a_large_portion_is_no_total(read):
+    portions = [row(f"{pieces} pieces", pieces * np.array([44.31, 2.77, 83.19])) for pieces in (4, 6, 10, 20, 40)]
+    lines = lines_of(sales())
+    assert read("\n".join([*lines[:20], *portions, *lines[20:]])).rows == 45
+
+
 def test_a_label_alone_makes_no_total(read):
     assert read("\n".join([*lines_of(sales()), "Total,1.5,2.5,3.5"])).rows == 41
 

@@ -23,6 +23,7 @@ from rankdex.tables.reading.words import Reading, Words, keeping, matching, to_t
 from rankdex.tables.table import Column, look_up
 
 _FEW_VALUES = 20  # so few distinct values, if they repeat, lose little by being levels
+_MANY_CODES = 100  # more whole numbers in a row than ages have: with 136A among them, they number things
 _MOST_STRAYS = 0.1  # of the rows or of the distinct words; with more, the column is one of codes
 
 
@@ -136,7 +137,7 @@ def _are_labels(name: str, words: Words, reading: Reading, gaps: Mask, typed: bo
     repeat = words.counts[~gaps].sum() >= 2 * distinct
     few = repeat and distinct <= _FEW_VALUES
     exact = read if reading.bounds is None else reading.bounds[:, 0] == reading.bounds[:, 1]
-    if np.sum(read & ~exact) >= np.sum(exact) or (few and matching(words.distinct, r".*\d\+").any()):
+    if np.sum(read & ~exact) >= np.sum(exact) or (few and matching(words.distinct, r".*\d\+|\d+-").any()):
         return few or not _mostly(words, reading.shaped & (exact | ~read), gaps, 0.5)  # bands, such as 18-24 or 3+
     if (gaps | read).all():
         too_long = np.nanmax(np.abs(reading.values)) >= 2**53 and (gaps | matching(words.distinct, r"-?\d+")).all()
@@ -145,7 +146,12 @@ def _are_labels(name: str, words: Words, reading: Reading, gaps: Mask, typed: bo
         return bool(typed and repeat and matching(words.distinct, r"\d*").all())  # it could have held them as numbers
     unshaped = int(np.sum(~reading.shaped & ~gaps))
     like_values = _mostly(words, reading.shaped, gaps, 1 - _MOST_STRAYS) or unshaped <= min(2, distinct / 3)
-    return few or named_as_identifier(name) or not like_values
+    numbers, coded = reading.values[read], matching(words.distinct, r"\d+[a-zA-Z]|[a-zA-Z]\d+")
+    serial = (
+        (gaps | read | coded).all() and len(numbers) > max(_MANY_CODES, np.ptp(numbers) / 2) and not any(numbers % 1)
+    )
+    padded = reading.format.kind == "number" and not reading.format.unit and matching(words.distinct, r"0\d+").any()
+    return bool(few or serial or padded or named_as_identifier(name) or not like_values)
 
 
 def _without_codes(column: Column, context: Context) -> Column:

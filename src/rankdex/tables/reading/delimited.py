@@ -42,9 +42,10 @@ _END = "\ufdd0"  # a noncharacter, so no file ends with it
 def open_delimited(path: Path, options: ReadOptions) -> Source:
     with _opened(path, None) as file:
         start = file.read(1 << 25)
-    encoding = options.encoding or chardet.detect(start, max_bytes=1 << 25, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise InputError("The file is in no format that rankdex reads. If it is text, set read.encoding.")
+    found = (
+        options.encoding or chardet.detect(start, max_bytes=len(start) + 1, include_encodings=_ENCODINGS)["encoding"]
+    )
+    encoding = found or "utf-8"
     wanted = HEAD_ROWS + (options.header or 0)
     with _opened(path, encoding) as text:
         lines = ["\n" if number in options.skip else line for number, line in enumerate(_lines(text, 3 * wanted), 1)]
@@ -95,7 +96,7 @@ def _opened(path: Path, encoding: str | None) -> Iterator[IO]:
     except InputError:
         raise
     except (UnicodeError, LookupError) as error:
-        raise InputError(f"The file cannot be read as {encoding} ({error}). Set read.encoding.") from error
+        raise InputError(f"The file is not {encoding} text ({error}). If it is text, set read.encoding.") from error
     except Exception as error:  # every decompressor has errors of its own
         raise InputError(f"The file is damaged or cut short ({error}).") from error
 
@@ -111,7 +112,7 @@ def _separator(sample: str, options: ReadOptions) -> str:
     if options.separator is None:
         from clevercsv import Detector  # slow to import
 
-        return getattr(Detector().detect(sample, delimiters=",;\t|"), "delimiter", None) or ","
+        return getattr(Detector().detect(sample.replace("\0", ""), delimiters=",;\t|"), "delimiter", None) or ","
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator, options.separator)
     if len(separator.encode()) != 1 or separator in '"\r\n':
         raise InputError(f"read.separator must be one character, 'tab' or 'space', not {options.separator!r}.")

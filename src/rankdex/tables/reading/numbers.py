@@ -28,7 +28,7 @@ _PARTS = (
     r"(?P<scale>(?:(?:[KMB]|MM| ?(?:k|thousand|mn|million|Mio|bn|billion|Mrd))\b\.?)?) ?"
     r"(?P<unit>(?:[%‰\p{Sc}]|[\pL°]+[23]?(?:\.? ?[/ ] ?[\pL°]+[23]?)?\.?)?)(?P<after>\)?-?) ?[*†‡]*$"
 )
-_TICKS = {str(box) for box in range(1, 21)}
+_TICKS = {str(box) for box in range(1, 25)}
 _ASK_DECIMAL = "Name the decimal mark: read.decimal=. or read.decimal=,"
 
 
@@ -60,6 +60,7 @@ def read_numbers(words: Words, written: CellFormat, mark_is_set: bool, fitted: b
     minus = matching(part["before"], ".*-.*") | matching(part["inside"], ".*-") | matching(part["after"], ".*-")
     values = np.where(opens != matching(part["after"], r"\).*"), np.nan, np.where(opens | minus, -values, values))
     ranges, upper = matching(part["upper"], ".+"), _values(part["upper"], decimal or ".")
+    values[matching(part["digits"], r".*\.") & matching(part["unit"], r"\pL.*")] = np.nan  # "2. Married" is a label
     values[ranges & ~(upper > values)] = np.nan  # 2019-20 is no range
 
     nothing = pc.utf8_slice_codeunits(part["unit"], 0, 0)

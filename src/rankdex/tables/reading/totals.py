@@ -14,6 +14,7 @@ from rankdex.core.problem import Floats, Ints, Mask
 _END_ROWS = 8  # enough for a total, a mean, a median, the extremes, a deviation and a count
 _ODDS_AT_AN_END = 500  # few rows are tried there
 _ODDS_ANYWHERE = 10_000  # after allowing for every row and run that was tried
+_SHORTEST_LONE_RUN = 5  # on a menu, 40 pieces really are 4 + 6 + 10 + 20
 _ROWS_WITH_SUBTOTALS = 100_000  # the search among more would take seconds
 _SEARCHED_COLUMNS = 3
 
@@ -97,7 +98,7 @@ def _subtotals(values: Floats, steps: Floats) -> Mask:
     for direction in (1, -1) if rows <= _ROWS_WITH_SUBTOTALS else ():
         cells = values[:, ::direction]
         plain = np.pad(np.nan_to_num(cells, posinf=0, neginf=0), ((0, 0), (1, 0)))
-        sums, terms = plain.cumsum(axis=1), (plain != 0).cumsum(axis=1)
+        sums, terms = plain.cumsum(axis=1), (np.abs(plain) > steps / 2).cumsum(axis=1)
         odds, starts = np.zeros(rows), np.zeros(rows, dtype=np.int64)
         for column in finest:  # the run that this column suggests for each row is put to all of them
             order, wanted = np.argsort(sums[column], kind="stable"), sums[column, :-1] - plain[column, 1:]
@@ -114,7 +115,8 @@ def _subtotals(values: Floats, steps: Floats) -> Mask:
         likely = odds > np.log(rows)
         tiles = likely & ((starts == 0) | likely[starts - 1])
         tiles &= tiles.sum() > 1 and length[tiles].sum() > rows / 2
-        found |= (tiles | (odds > np.log(_ODDS_ANYWHERE * rows * np.sqrt(length + 1))))[::direction]
+        alone = (length >= _SHORTEST_LONE_RUN) & (odds > np.log(_ODDS_ANYWHERE * rows * np.sqrt(length + 1)))
+        found |= (tiles | alone)[::direction]
         if found.any():  # the other direction would take a total's own subtotals for more of the same
             break
     return found
