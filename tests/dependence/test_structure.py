@@ -134,3 +134,20 @@ def test_a_day_of_the_month_is_no_order():
     day = rng.integers(1, 32, 2000)
     y = rng.normal(size=32).cumsum()[day] + 0.2 * rng.normal(size=2000)
     assert found(y, rng.normal(size=(2, 2000)), Column("day", day)) == Structure()
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(seeds, st.integers(20, 80), st.booleans())
+def test_any_small_table_with_gaps_and_ties_gets_an_answer(seed, rows, in_order):
+    rng = np.random.default_rng(seed)
+
+    def cells():
+        values = rng.integers(0, rng.choice([2, 5, 12, 1000]), rows) * 1.0
+        values[2:][rng.random(rows - 2) < rng.choice([0, 0.04, 0.6])] = np.nan
+        return np.sort(values) if in_order and rng.random() < 0.5 else values
+
+    others = Column("a", cells(), words(1000)), Column("id", cells(), identifier=True), Column("year", 1990 + cells())
+    y = np.append(rng.integers(0, rng.choice([2, 100]), rows - 1), -1).cumsum() % 50.0
+    structure, units, times = search(y, [cells()], *others, aside=[Column("when", cells(), date=True)])
+    assert (units is None) == (structure.unit is None)
+    assert times is None or np.isfinite(times).all()

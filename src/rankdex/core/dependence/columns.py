@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rankdex.core.problem import Floats, Ints, Problem
+from rankdex.core.problem import Floats, Ints, Mask, Problem
 
 TIME_WORDS = {"t", "time", "timestamp", "date", "datetime", "period", "step", "visit", "wave", "occasion", "session"}
 TIME_WORDS |= {"year", "yr", "quarter", "qtr", "month", "week", "day", "hour", "minute", "second"}
@@ -34,6 +34,11 @@ class Column:
 def codes_of(values: Floats) -> Ints:
     """Labels 0, 1, ... in the values' order. Each gap is a label of its own."""
     return np.unique(values, return_inverse=True, equal_nan=False)[1]
+
+
+def differ(first: Floats, second: Floats) -> Mask:
+    """Two gaps do not."""
+    return (first != second) & ~(np.isnan(first) & np.isnan(second))
 
 
 def stretches(count: int, most: int, number: int = 20) -> Ints:

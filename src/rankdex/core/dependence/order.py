@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rankdex.core.dependence.columns import Column, codes_of, neighbours_correlation, surveyed
+from rankdex.core.dependence.columns import Column, codes_of, differ, neighbours_correlation, surveyed
 from rankdex.core.dependence.pilot import Evidence, Pilot
 from rankdex.core.dependence.record import Dependence
 from rankdex.core.dependence.units import MOSTLY, NEARLY_ALL, SMOOTH, Grouping
@@ -75,7 +75,7 @@ def find_file_order(pilot: Pilot, columns: Sequence[Column], units: Ints | None)
         keys = []
     runs = np.zeros(len(times), dtype=np.int64)
     for key in keys:
-        runs[1:] += np.cumsum(np.nan_to_num(np.diff(key.values)) != 0)
+        runs[1:] += np.cumsum(_changes(key.values))
     series = keys[-1] if units is None and keys and keys[-1].labels is not None and runs[-1] > 1 else None
     if units is None and len(times) < FEWEST_TIMES * len(np.unique(runs)):
         return None
@@ -140,9 +140,9 @@ def _sort_keys(problem: Problem, columns: Sequence[Column]) -> list[Column] | No
         sorted_by = [(column, values) for column, values in candidates if _is_key(column, values, same)]
         if not sorted_by or any(column.tells_time for column, _ in sorted_by):
             return keys
-        key, values = min(sorted_by, key=lambda each: np.count_nonzero(np.diff(each[1])[same]))
+        key, values = min(sorted_by, key=lambda each: np.count_nonzero(_changes(each[1]) & same))
         keys.append(key)
-        same &= np.nan_to_num(np.diff(values)) == 0
+        same &= ~_changes(values)
     return None
 
 
@@ -150,11 +150,15 @@ def _is_key(column: Column, values: Floats, same: Mask) -> bool:
     steps = np.diff(values)[same]
     if _is_sorted(steps):
         return True
-    changes = np.count_nonzero(steps)
+    changes = np.count_nonzero(_changes(values) & same)
     if not 0 < changes < len(steps) / 2 or (column.labels is None and not column.identifier):
         return False
     runs = np.concatenate([[0], np.cumsum(~same)])  # labels need only be together, as their codes are in no order
-    return len(np.unique(runs * len(values) + codes_of(values))) == runs[-1] + 1 + changes
+    return len(np.unique(runs * len(values) + np.unique(values, return_inverse=True)[1])) == runs[-1] + 1 + changes
+
+
+def _changes(values: Floats) -> Mask:
+    return differ(values[1:], values[:-1])
 
 
 def _wanders(problem: Problem) -> bool:

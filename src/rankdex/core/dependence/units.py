@@ -11,9 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rankdex.core.dependence.columns import Column, codes_of, neighbours_correlation, stretches, surveyed
+from rankdex.core.dependence.columns import Column, codes_of, differ, neighbours_correlation, stretches, surveyed
 from rankdex.core.dependence.pilot import Evidence, Pilot
-from rankdex.core.problem import Floats, Ints, Mask, Problem
+from rankdex.core.problem import Floats, Ints, Problem
 from rankdex.core.scores import rank_scores
 
 LEAST_GAIN = 6.0  # of deviance; independent rows pass it in under 1% of tables
@@ -55,7 +55,7 @@ class Grouping:
         later = np.flatnonzero(self.rows != self.first[self.codes])
         later = later[:: 1 + len(later) // 500]
         x, rows, firsts = self.problem.x, self.rows[later], self.first[self.codes[later]]
-        within, between = _differ(x[rows], x[firsts]), _differ(x[rows], x[np.roll(firsts, len(firsts) // 2 + 1)])
+        within, between = differ(x[rows], x[firsts]), differ(x[rows], x[np.roll(firsts, len(firsts) // 2 + 1)])
         return np.flatnonzero((within.sum(0) <= (1 - NEARLY_ALL) * between.sum(0)) & (between.sum(0) >= 5))
 
     @cached_property
@@ -135,7 +135,3 @@ def find_unit(pilot: Pilot, candidates: Sequence[Grouping]) -> Unit | None:
             found.append(Unit(grouping.column, bool(grouping.names_things), evidence))
     # Of two that group the rows alike, such as a name and a number, the one that names things.
     return max(found, key=lambda unit: unit.evidence.gain * (1 + 0.1 * unit.set_aside), default=None)
-
-
-def _differ(first: Floats, second: Floats) -> Mask:
-    return (first != second) & ~(np.isnan(first) & np.isnan(second))
