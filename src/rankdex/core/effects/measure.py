@@ -51,7 +51,8 @@ class Measure(Record):
             events_by_hazard = (2 - before - after) / np.log(before * after)
             before, after = np.log(before) * events_by_hazard, np.log(after) * events_by_hazard
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.log((after @ weights) / (before @ weights))
+            logs = np.log((after @ weights) / (before @ weights))
+        return np.where(np.isfinite(logs), logs, np.nan)
 
 
 def choose_measure(problem: Problem, model: IndexModel, horizon: float | None, ordered: bool) -> Measure:

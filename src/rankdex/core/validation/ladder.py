@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
 
 from rankdex.core.index.model import IndexModel
 from rankdex.core.problem import Floats, Ints, Mask, Problem
@@ -17,6 +18,7 @@ from rankdex.core.validation.working import RIDGE
 
 HEADLINE = 0.9
 CUTS = np.linspace(0.025, 0.975, 20)  # the quantiles at which a response is cut into classes, for its expected score
+NODES = 5  # of Gauss-Hermite quadrature, which is ample for a smooth link
 GRID_POINTS = 200  # of the index, at which that score is worked out
 
 
@@ -25,7 +27,7 @@ class Nested:
     order: Ints  # of the model's selected columns
     weights: Floats  # (terms, columns + 1): for the first 0, 1, 2, ... columns, on the centred contributions
     means: Floats  # of the contributions
-    explained: Floats  # the share of the index's variance, for each of those fits
+    left: Floats  # the sd of the rest of the index, for each of those fits
 
     def indices(self, contributions: Floats) -> Floats:
         return self.means.sum() + (contributions - self.means) @ self.weights
@@ -53,25 +55,29 @@ def nested_fits(model: IndexModel, x: Floats, weights: Floats, forced: Mask) -> 
         candidates = np.flatnonzero(out & forced if (out & forced).any() else out)
         order.append(candidates[(gains / np.maximum(waiting, 1) @ needs)[candidates].argmax()])
         out[order[-1]] = False
-    explained = np.array(fits) @ cross / max(cross.sum(), floor)
-    return Nested(np.array(order, dtype=np.int64), np.array(fits).T, means, explained)
+    left = np.sqrt(np.maximum(cross.sum() - np.array(fits) @ cross, 0.0) / weights.sum())
+    return Nested(np.array(order, dtype=np.int64), np.array(fits).T, means, left)
 
 
 def held_out_gains(model: IndexModel | None, train: Problem, held: Problem, forced: Mask) -> Floats:
     """The fall in squared error with the first 0, 1, 2, ... columns. The problems hold only the model's columns."""
     if model is None or not model.terms:
         return np.zeros(1)
-    indices = nested_fits(model, train.x, train.row_weights, forced).indices(model.contributions(held.x))
+    nested = nested_fits(model, train.x, train.row_weights, forced)
+    # A rung's prediction is the link's mean over what the later columns add, which is taken to be normal.
+    nodes, masses = hermegauss(NODES)
+    indices = nested.indices(model.contributions(held.x))[..., None] + nested.left[:, None] * nodes
+    masses /= masses.sum()
     if held.exposure is not None:
         # The square root steadies a count's variance, so that the largest exposures do not decide alone.
         assert train.exposure is not None
-        expected = model.predict_at(indices.ravel()).reshape(indices.shape)
+        expected = model.predict_at(indices.ravel()).reshape(indices.shape) @ masses
         expected[:, 0] = train.row_weights @ train.y / (train.row_weights @ train.exposure)
         errors = np.sqrt(held.y)[:, None] - np.sqrt(expected * held.exposure[:, None])
     else:
         score, expectation = _scoring(model, train)
         grid = np.linspace(indices.min(), indices.max(), GRID_POINTS)
-        expected = np.interp(indices, grid, expectation(grid))
+        expected = np.interp(indices, grid, expectation(grid)) @ masses
         expected[:, 0] = np.average(score(train), weights=train.weights)
         errors = score(held)[:, None] - expected
     losses = held.row_weights @ errors**2
@@ -88,7 +94,7 @@ def ladder(sample: Problem, model: IndexModel, folds: Sequence[Floats]) -> tuple
     # A fold with more columns than the model gives them all to the last step; one with fewer stays level.
     gains = sum(np.append(fold[np.arange(1, count).clip(max=len(fold) - 1)], fold[-1]) for fold in folds)
     measured = bool(len(folds) and np.ravel(gains)[-1] > 0)
-    reached = np.ravel(gains) if measured else nested.explained[1:]
+    reached = np.ravel(gains) if measured else nested.left[0] ** 2 - nested.left[1:] ** 2
     shares = np.maximum.accumulate(reached / (reached[-1] or 1.0)).clip(0, 1)
     columns = model.selected[nested.order].tolist()
     steps = [
