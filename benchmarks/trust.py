@@ -19,7 +19,7 @@ OPTIONS = ModelOptions()
 
 
 def effect_run(known, rng, resamples=None):
-    """For each comparison, whether it covers and its width over that of the fit told the true model; which of the true
+    """For each comparison, whether it covers and its width over that of the fit told the true model; which compared
     columns are firm; and whether an idle one is."""
     problem = known.draw(rng)
     model = fit_index(problem)
@@ -28,15 +28,16 @@ def effect_run(known, rng, resamples=None):
     lower, upper = np.array([(each.lower, each.upper) for each in (effects.compare(*c) for c in known.comparisons)]).T
     truths, true = known.truths(problem.x), known.true_columns()
     firm = np.array([validation.confidence.get(column) == "firm" for column in range(known.p)])
+    compared = list({column for column, *_ in known.comparisons if not problem.keep[column]})
     widths = (upper - lower) / known.told_widths(problem)
-    return (lower <= truths) & (truths <= upper), widths, firm[true & ~problem.keep], [firm[~true].any()]
+    return (lower <= truths) & (truths <= upper), widths, firm[compared], [firm[~true].any()]
 
 
 def effects_row(name, known, replications, resamples):
     runs = [effect_run(known, generator(0, name, replication), resamples) for replication in range(replications)]
     covered, widths, firm, idle_firm = (np.concatenate(each) for each in zip(*runs, strict=True))
     width = "" if known.unit_size > 1 else f"{np.median(widths):.2f}"  # the told fit takes rows as independent
-    return [name, f"{covered.mean():.1%}", width, f"{firm.mean():.0%}", f"{idle_firm.mean():.0%}"]
+    return [name, f"{covered.mean():.1%}", width, f"{firm.mean():.0%}" if len(firm) else "", f"{idle_firm.mean():.0%}"]
 
 
 def weights_row(name, setting, replications, resamples):

@@ -123,9 +123,9 @@ FLAWED = {
         _flawed(lambda x, e: x[0] + x[1] + x[0] * x[1] * x[2] + 0.5 * e, n=1000),
     ),
     "y = x₁ + x₂ + exp(x₃)·e/2": ("second_direction", _flawed(lambda x, e: x[0] + x[1] + np.exp(x[2]) * e / 2)),
-    "y = x₁ + x₂ + (x₃ + … + x₇)²/5 + 0.5e": (
+    "y = x₁ + x₂ + (x₃ + … + x₁₇)²/15 + 0.5e": (
         "second_direction",
-        _flawed(lambda x, e: x[0] + x[1] + x[2:7].sum(axis=0) ** 2 / 5 + 0.5 * e),
+        _flawed(lambda x, e: x[0] + x[1] + x[2:17].sum(axis=0) ** 2 / 15 + 0.5 * e, n=500),
     ),
     "three rows are extreme in y and an idle column": ("few_rows", _flawed(_three, n=100, spoil=_made_by_rows)),
     "a true column has a copy with correlation 0.99": ("substitutes", _flawed(_three, spoil=_near_copy)),

@@ -9,14 +9,17 @@ def steps(result):
     return [step.column for step in result.ladder], [step.share for step in result.ladder]
 
 
-@pytest.mark.parametrize("response", [np.positive, np.exp, lambda u: 1.0 * (u > 0)])
-def test_independent_columns_get_their_shares_of_the_variance(response):
-    x, _, rng = table(2000, 6)
+@pytest.mark.parametrize(
+    ("response", "explained"), [(np.positive, np.positive), (np.exp, np.positive), (lambda u: 1.0 * (u > 0), np.arcsin)]
+)
+def test_independent_columns_get_their_shares_of_the_variance(response, explained):
+    x, _, rng = table(8000, 6)
     variances = np.array([0.13, 0.6, 0.04, 0.23])
-    result = checked(Problem.of(x, response(x[:, :4] @ variances**0.5 + 0.7 * rng.normal(size=2000))), 5)
+    result = checked(Problem.of(x, response(x[:, :4] @ variances**0.5 + 0.7 * rng.normal(size=8000))), 5)
     columns, shares = steps(result)
     assert columns[:4] == [1, 3, 0, 2]
-    assert shares[:4] == pytest.approx([0.6, 0.83, 0.96, 1], abs=0.07)
+    gains = explained(np.array([0.6, 0.83, 0.96, 1]) / 1.49)  # for a sign, by Sheppard's formula
+    assert shares[:4] == pytest.approx(gains / gains[-1], abs=0.04)
     assert (shares[-1], result.headline) == (1, (1, 3, 0))
 
 

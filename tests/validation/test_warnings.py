@@ -29,6 +29,7 @@ def test_each_warning_fires_on_a_table_built_for_it(name):
 
 def test_warnings_name_the_right_columns_and_rows():
     assert findings("a column is exp(y + 0.1e)")[0].columns == (5,)
+    assert findings("y = x₁ + x₂ + x₁x₂x₃ + 0.5e")[0].columns == (0, 1, 2)
     assert findings("y = x₁ + x₂ + exp(x₃)·e/2")[0].columns == (2,)
     assert sorted(findings("a true column has a copy with correlation 0.99")[0].columns) == [0, 5]
     few = findings("three rows are extreme in y and an idle column")[0]
@@ -36,6 +37,13 @@ def test_warnings_name_the_right_columns_and_rows():
     assert "Just 3 rows decide part of the answer (lines 2, 3 and 4, where f is" in few.describe(
         "abcdef", where="lines 2, 3 and 4"
     )
+
+
+def test_wild_cells_that_hide_a_column_are_named():
+    x, y, _ = table(100)
+    x[:2, 0] = 40, 55
+    (found,) = fired(Problem.of(x, y), "few_rows", options=ModelOptions(terms="lines"))
+    assert (found.columns, found.rows, found.range) == ((0,), (0, 1), (40, 55))
 
 
 def test_clean_tables_seldom_raise_a_warning():

@@ -19,6 +19,8 @@ from rankdex.core.validation.refits import fit_part
 from rankdex.core.validation.working import score_and_information
 
 MOST_ROWS, MOST_SHARE = 10, 0.05  # what a person will check by hand, and what is still "a few" in a small table
+MOST_SUPPORTING = 5  # rows that are not extreme; any weak column rests on its best ten
+STANDS_OUT = 0.1  # of the most helpful row's support; a row with less is not named with it
 EXTREME = 3.0  # sds from the mean
 LEAST_SHIFT = 2.5  # in a column's z; taking away its most helpful ordinary rows moves it by about 1.5
 LEAST_PART = 0.1  # of the index's sd; a smaller part, or move, does not change the answer
@@ -30,7 +32,6 @@ class _Suspect:
     shift: float
     column: int
     rows: Ints
-    extreme: bool
 
 
 def few_rows(columns: Columns, positions: Ints, options: ModelOptions) -> list[FewRows]:
@@ -41,13 +42,17 @@ def few_rows(columns: Columns, positions: Ints, options: ModelOptions) -> list[F
         rest[suspect.rows] = 0.0
         if change := _change(problem, rest, columns.model, fit_part(problem, rest, options), suspect.column):
             cells = problem.x[suspect.rows, suspect.column]
+            far = np.abs(columns.values[suspect.rows, suspect.column]) > EXTREME
+            far |= np.isin(cells, columns.model.codes.get(suspect.column, ()))
             return [
                 FewRows(
                     columns=(suspect.column,),
                     change=change,
                     rows=np.sort(positions[suspect.rows]).tolist(),
                     count=len(cells) if problem.sampled else columns.weights[suspect.rows].sum(),
-                    range=(cells.min(), cells.max()) if suspect.extreme else None,
+                    range=(cells.min(), cells.max())
+                    if far.all() and not problem.level_counts[suspect.column]
+                    else None,
                 )
             ]
     return []
@@ -59,12 +64,12 @@ def _suspects(columns: Columns) -> Iterator[_Suspect]:
     few = int(np.clip(MOST_SHARE * problem.count, 1, MOST_ROWS))
     parts = dict(zip(columns.model.selected.tolist(), columns.parts.T, strict=True))
 
-    def trial(column: int, regressor: Floats, partial: Floats, rows: Ints, extreme: bool) -> Iterator[_Suspect]:
+    def trial(column: int, regressor: Floats, partial: Floats, rows: Ints) -> Iterator[_Suspect]:
         rest = np.ones(len(weights))
         rest[rows] = 0.0
         whole, without = (_z(regressor, partial * used, information * used) for used in (1.0, rest))
         if abs(whole - without) > max(LEAST_SHIFT, abs(whole) / 2, abs(without) / 2):
-            yield _Suspect(abs(whole - without), column, rows, extreme)
+            yield _Suspect(abs(whole - without), column, rows)
 
     extreme = np.abs(values) > EXTREME
     lopsided = (weights @ (extreme * values**2) > problem.count / 2) & (problem.level_counts == 0)
@@ -73,12 +78,14 @@ def _suspects(columns: Columns) -> Iterator[_Suspect]:
     for column in np.flatnonzero(lopsided).tolist():
         rows = _leading(values[:, column] ** 2 * extreme[:, column], weights, few)
         if weights[rows] @ values[rows, column] ** 2 > problem.count / 2:
-            yield from trial(column, values[:, column], score + information * parts.get(column, 0.0), rows, True)
+            yield from trial(column, values[:, column], score + information * parts.get(column, 0.0), rows)
     for column, part in parts.items():
         if not problem.keep[column] and column not in [*minor, *columns.model.adjusters]:
             part = part - np.average(part, weights=information)
             partial = score + information * part
-            yield from trial(column, part, partial, _leading(part * partial / weights, weights, few // 2 or 1), False)
+            support = part * partial / weights
+            support[support < STANDS_OUT * support.max()] = 0.0
+            yield from trial(column, part, partial, _leading(support, weights, min(few, MOST_SUPPORTING)))
 
 
 def _leading(values: Floats, weights: Floats, few: int) -> Ints:

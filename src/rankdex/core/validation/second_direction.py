@@ -7,6 +7,8 @@ screened. It must also be large enough to matter, or any big table would show on
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
+from math import comb
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -19,9 +21,11 @@ from rankdex.core.validation.columns import Columns, standardised
 from rankdex.core.validation.findings import Pattern, SecondDirection
 
 FALSE_ALARMS = 0.02
+KINDS = 6  # that share it: squares, products with the index, products of two and of three, a direction, and scatter
 LEAST_SHARE = 0.01  # of the normal scores' variance
 SIZE_VARIANCE = 1 - 2 / np.pi  # of a standard normal's size, which scales that share for scatter
 PAIRED_COLUMNS = 100  # their products are a matrix product that costs less than a fit
+TRIPLED_COLUMNS = 8  # these give 56 products of three
 TESTED = 4  # of each kind, the best in the screen
 CLIP = 3.0  # in sds, so that no outlier makes a pattern of its own
 INDEX_DEGREE = 5  # of the polynomial that takes out any misfit along the index, which is no second direction
@@ -55,14 +59,14 @@ def second_direction(columns: Columns, clusters: Ints | None) -> list[SecondDire
     if model.outcomes is None and problem.exposure is None:  # otherwise the centre sets the scatter
         candidates += _best_columns("scatter", x, size, weights)
 
-    found, kinds = [], 5  # squares, products, products with the index, a direction, and scatter
+    found = []
     for candidate in candidates:
         scatter = candidate.pattern == "scatter"
         # A column that was merely left out of the index is no pattern.
         beside = known if scatter else np.column_stack([known, x[:, candidate.columns]])
         z, explained = _score_test(size if scatter else residual, candidate.values, beside, weights, clusters)
         share = explained * (1 - model.strength**2)
-        clear = z / candidate.inflation > -ndtri(FALSE_ALARMS / 2 / kinds / candidate.screened)
+        clear = z / candidate.inflation > -ndtri(FALSE_ALARMS / 2 / KINDS / candidate.screened)
         if clear and share >= LEAST_SHARE * (SIZE_VARIANCE if scatter else 1):
             found.append(
                 SecondDirection(columns=tuple(sorted(candidate.columns)), pattern=candidate.pattern, z=z, share=share)
@@ -95,6 +99,7 @@ def _in_the_centre(
 
     # A column that is part of a product changes the residual's size.
     promise = _screen(squares, residual**2 - np.average(residual**2, weights=weights), weights)
+    tripled = _best(promise, TRIPLED_COLUMNS)
     promise[model.selected] += promise.max()
     paired = _best(promise, PAIRED_COLUMNS)
     block, (first, second) = x[:, paired], np.triu_indices(len(paired), 1)
@@ -103,7 +108,12 @@ def _in_the_centre(
     for place in _best(z[first, second], TESTED):
         pair = sorted(paired[[first[place], second[place]]].tolist())
         if pair not in map(sorted, model.pairs):
-            yield _Candidate("interaction", pair, x[:, pair].prod(axis=1), x.shape[1] * (x.shape[1] - 1) // 2)
+            yield _Candidate("interaction", pair, x[:, pair].prod(axis=1), comb(x.shape[1], 2))
+    triples = [list(each) for each in combinations(tripled.tolist(), 3)]
+    if triples:
+        products = np.column_stack([x[:, triple].prod(axis=1) for triple in triples])
+        place = _screen(products, residual, weights).argmax()
+        yield _Candidate("interaction", triples[place], products[:, place], comb(x.shape[1], 3))
     yield _bent_direction(block, paired, residual, weights)
 
 
