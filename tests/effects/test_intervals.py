@@ -57,6 +57,13 @@ def test_the_roundest_number(ends, expected):
     assert roundest(*ends) == expected
 
 
+def test_dates_are_rounded_by_the_calendar_and_grades_not_at_all():
+    days = np.arange("2001-03-17", "2014-10-05", dtype="datetime64[D]").astype(float)
+    ends = np.ravel(Values.of(days, np.ones(len(days)), days=True).stretches()).astype("datetime64[D]")
+    assert all(str(end).endswith("-01-01") for end in ends)
+    assert Values.of(np.array([0, 0.5, 1]), np.array([260.0, 30, 20])).step() == (0, 0.5)
+
+
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(
     st.lists(st.integers(-999, 999), min_size=2).filter(lambda a: len(set(a)) > 1), st.integers(-9, 9), st.booleans()

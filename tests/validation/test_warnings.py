@@ -41,9 +41,9 @@ def test_warnings_name_the_right_columns_and_rows():
 
 def test_wild_cells_that_hide_a_column_are_named():
     x, y, _ = table(100)
-    x[:2, 0] = 40, 55
+    x[:2, 0] = 40, -55
     (found,) = fired(Problem.of(x, y), "few_rows", options=ModelOptions(terms="lines"))
-    assert (found.columns, found.rows, found.range) == ((0,), (0, 1), (40, 55))
+    assert (found.columns, found.rows, found.range) == ((0,), (0, 1), (-55, 40))
 
 
 def test_clean_tables_seldom_raise_a_warning():

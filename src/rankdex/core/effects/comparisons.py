@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from rankdex.core.effects.results import Cycle
-from rankdex.core.effects.round_numbers import round_step, roundest, tidy
+from rankdex.core.effects.round_numbers import round_step, roundest, roundest_day, tidy
 from rankdex.core.problem import Floats
 from rankdex.core.scores import weighted_quantiles
 
@@ -17,6 +17,7 @@ CUTS = np.array([0.05, 0.35, 0.65, 0.95])  # three stretches can show a rise, a 
 LEEWAY = 0.04  # the share of the rows by which a value may move in order to be round
 PLOTTED = np.array([0.005, 0.995])  # beyond, a few rows would take most of the axis
 COUNTED_RANGE = 25  # whole numbers of no wider range, such as rooms or years of school, are read one at a time
+FEW_VALUES = 5  # a column with no more is a scale of grades, and a value between two of them means nothing
 ONE_SD = np.array([0.16, 0.84])
 
 _MONTHS = np.arange("2001-01", "2002-01", dtype="datetime64[M]").astype("datetime64[D]").astype(float)
@@ -60,30 +61,37 @@ class Values:
         return self.distinct[np.searchsorted(self.distinct, between, side="right") - 1]
 
     def round_at(self, level: float) -> float:
-        return roundest(*self.quantiles(level + np.array([-LEEWAY, 0, LEEWAY])))
+        low, near, high = self.quantiles(level + np.array([-LEEWAY, 0, LEEWAY]))
+        return float(near) if len(self.distinct) <= FEW_VALUES else self._roundest(low, near, high)
+
+    def _roundest(self, low: float, near: float, high: float) -> float:
+        return (roundest_day if self.days else roundest)(low, near, high)
 
     def commonest(self, most: int = MOST_LEVELS) -> Floats:
         return np.sort(self.distinct[np.argsort(-self.rows, kind="stable")[:most]])
 
     def step(self) -> tuple[float, float]:
         """A round step of about one standard deviation, which wild values do not inflate, around the middle."""
+        if len(self.distinct) <= FEW_VALUES:
+            place = min(int(np.searchsorted(self.distinct, self.typical)), len(self.distinct) - 2)
+            return float(self.distinct[place]), float(self.distinct[place + 1])
         first, last = self.distinct[[0, -1]]
         step = round_step(float(np.ptp(self.quantiles(ONE_SD)) / 2 or (last - first) / 4), self.days)
         whole = bool((self.distinct == self.distinct.round()).all())
         if whole:
             step = 1.0 if last - first <= COUNTED_RANGE else max(step, 1.0)
         middle = float(np.clip(self.quantiles(np.array([0.5]))[0] - step / 2, first, last - step))
-        start = roundest(max(middle - step / 2, first), middle, min(middle + step / 2, last - step))
+        start = self._roundest(max(middle - step / 2, first), middle, min(middle + step / 2, last - step))
         start = float(round(start)) if whole else start
         return start, tidy(start + step)
 
     def stretches(self, bends: Sequence[float] = ()) -> list[tuple[float, float]]:
         """Successive parts of the range. Each of the `bends` takes the place of the nearest inner cut."""
-        if len(self.distinct) <= len(CUTS):
+        if len(self.distinct) <= FEW_VALUES:
             return list(pairwise(self.distinct.tolist()))
         cuts = {self.round_at(level) for level in CUTS}
         if len(cuts) < len(CUTS) - 1:  # most rows share one value
-            evenly = Values(self.distinct, np.ones(len(self.distinct)))
+            evenly = Values(self.distinct, np.ones(len(self.distinct)), self.days)
             cuts = {self.typical, *(evenly.round_at(level) for level in CUTS)}
         first, *inner, last = sorted(cuts)
         for bend in bends:

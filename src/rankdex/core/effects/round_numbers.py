@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-SECOND, MINUTE, HOUR, YEAR = 1 / 86400, 1 / 1440, 1 / 24, 365
+DAY_SECONDS = 86400
+SECOND, MINUTE, HOUR, YEAR = 1 / DAY_SECONDS, 1 / 1440, 1 / 24, 365
 ROUND_DAYS = (
     *(SECOND, 10 * SECOND, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR),
     *(1, 2, 7, 14, 30, 60, 100, 200),
@@ -22,6 +23,17 @@ def roundest(low: float, near: float, high: float) -> float:
                 first, last = math.ceil(low / unit), math.floor(high / unit)
                 if first <= last:
                     return tidy(min(max(round(near / unit), first), last) * unit)
+    return float(near)
+
+
+def roundest_day(low: float, near: float, high: float) -> float:
+    """The same for days since 1970: the start of a year, or else of a month, a day, an hour or a minute."""
+    seconds = np.array([low, near, high]) * DAY_SECONDS
+    for unit in ("Y", "M", "D", "h", "m"):
+        periods = seconds.round().astype("datetime64[s]").astype(f"datetime64[{unit}]")
+        starts = np.concatenate([periods, periods + 1]).astype("datetime64[s]").astype(float) / DAY_SECONDS
+        if len(inside := starts[(low <= starts) & (starts <= high)]):
+            return float(inside[np.abs(inside - near).argmin()])
     return float(near)
 
 
