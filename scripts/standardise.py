@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from rankdex.pipeline.stage import run_stage
 from rankdex.tables.column_options import ColumnOptions
@@ -18,12 +17,10 @@ def main(
     output: Path,
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
-    columns: dict[str, Any] | None = None,
+    columns: ColumnOptions | None = None,
 ) -> None:
     with writing(output) as file:
-        file.add_design(
-            standardise(load_table(table, file), response, drop, keep, ColumnOptions(**columns or {}), file.stack)
-        )
+        file.add_design(standardise(load_table(table, file), response, drop, keep, columns, file.stack))
 
 
 if __name__ == "__main__":

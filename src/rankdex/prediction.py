@@ -15,18 +15,19 @@ from rankdex.core.problem import Floats
 from rankdex.core.wording import counted
 from rankdex.settings import Settings, assign, validate
 from rankdex.store.models import SavedModel
+from rankdex.tables.cell_format import CellFormat
 from rankdex.tables.coding import CodedRows, code_column, code_rows
 from rankdex.tables.frames import from_frame
 from rankdex.tables.options import ReadOptions
-from rankdex.tables.read import read_table
+from rankdex.tables.read import read_batches
 from rankdex.tables.table import Column, Table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Answers = dict[str, NDArray[Any]]  # the columns of a table of predictions
-# What counts as a gap, and how dates are written, belong to the data; the other settings belong to one file.
-_LASTING_SETTINGS = ("missing", "not_missing", "dates")
+# These belong to the data and not to one file, so they hold for a column whose own format was not recorded.
+_LASTING_SETTINGS = ("missing", "dates")
 
 
 class _Reading(Settings):
@@ -71,18 +72,22 @@ class Predictor:
             return pd.concat(map(pd.DataFrame, batches), ignore_index=True)
         if not hasattr(rows, "columns"):
             raise InputError(f"The new rows must be a DataFrame or a file's path, not {type(rows).__name__}.")
-        answers = self._answer(from_frame(rows), Remarks())
+        answers = self._answer(from_frame(rows, self._options([]), self._formats()), Remarks())
         return pd.DataFrame(answers, index=rows.index if isinstance(rows, pd.DataFrame) else None)
 
     def batches(self, path: Path, settings: list[str], remarks: Remarks) -> Iterator[Answers]:
         """A file's predictions, a part at a time. `settings` are `read.*` assignments."""
-        for table in [read_table(path, self._options(settings), keep_empty_rows=True)]:
+        for table in read_batches(path, self._options(settings), self._formats()):
             yield self._answer(table, remarks)
 
     def _options(self, settings: list[str]) -> ReadOptions:
         fitted = self.saved.run.settings.get("read")
         lasting = {key: fitted[key] for key in _LASTING_SETTINGS if isinstance(fitted, dict) and key in fitted}
         return validate(_Reading, assign(_Reading, {"read": lasting}, settings)).read
+
+    def _formats(self) -> dict[str, CellFormat | None]:
+        schema = self.saved.variables
+        return {column.name: column.format for column in (*schema.columns, schema.exposure) if column is not None}
 
     def _answer(self, table: Table, remarks: Remarks) -> Answers:
         saved, model = self.saved, self.saved.index

@@ -127,7 +127,7 @@ def test_weights_are_repeated_rows(cars, design):
     cars = cars.drop(columns=["Make", "Model"])
     repeats = np.random.default_rng(2).integers(0, 4, len(cars))
     weighted = design(cars.assign(w=repeats), "Price", counts="w")
-    repeated = design(cars.loc[cars.index.repeat(repeats)], "Price")
+    repeated = design(cars.loc[cars.index.repeat(repeats)].assign(w=1), "Price", counts="w")
     assert weighted.linear_names() == repeated.linear_names()
     np.testing.assert_array_equal(weighted.linear.x.repeat(repeats[repeats > 0], axis=0), repeated.linear.x)
 
@@ -217,6 +217,7 @@ def test_an_event_column_is_the_reverse_of_a_censoring_column(frame, design, see
 def test_a_status_that_looks_the_wrong_way_round_is_pointed_out(frame, design):
     found = design(frame.assign(status=np.arange(len(frame)) % 4 > 0), censored="status")
     assert any("use --event" in note for note in found.account.notes)
+    assert not design(frame.assign(died=np.arange(len(frame)) % 4 == 0), event="died").account.notes
 
 
 def test_a_name_may_be_typed_in_another_case(frame, design):

@@ -8,10 +8,13 @@ import numpy as np
 
 from rankdex.core.errors import InputError
 from rankdex.core.problem import Floats, Ints, Mask
+from rankdex.tables.cell_format import CellFormat
 from rankdex.tables.coding import CodedRows, code_rows, fit_column
 from rankdex.tables.frames import from_frame
 from rankdex.tables.observations import Observations
 from rankdex.tables.schema import Number, Schema
+
+_PLAIN = CellFormat()
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,9 @@ class FrameCoding:
         if (x := _numbers(frame)) is not None:  # a column at a time would be slow on a wide frame
             x = x if used is None else x[used]
             gaps = np.count_nonzero(np.isnan(x), axis=0).tolist()
-            columns = tuple(Number(name=name, gaps=count) for name, count in zip(names, gaps, strict=True))
+            columns = tuple(
+                Number(name=name, gaps=count, format=_PLAIN) for name, count in zip(names, gaps, strict=True)
+            )
             return cls(Schema(columns=columns), np.arange(len(names)), labels), x
 
         table = from_frame(_renamed(frame, labels, names))
@@ -47,7 +52,7 @@ class FrameCoding:
         """Only the schema's columns at the positions `needed` are read."""
         columns = [self.schema.columns[at] for at in needed]
         frame = _renamed(frame, [self.labels[at] for at in needed], [column.name for column in columns])
-        return code_rows(self.schema, from_frame(frame), needed)
+        return code_rows(self.schema, from_frame(frame, formats={each.name: each.format for each in columns}), needed)
 
 
 def _numbers(frame: Any) -> Floats | None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rankdex.core.index.model import IndexModel, coef_sources
+from rankdex.tables.cell_format import CellFormat
 from rankdex.tables.schema import GAP, Factor, Level, Number, Response, Schema
 
 
@@ -12,8 +13,11 @@ def from_format_1(stored: dict[str, Any]) -> tuple[Schema, IndexModel]:
     """Format 1 holds a vector of weights for numbers and indicators, and every column's median or levels."""
     # A factor with no indicators has no weights either.
     entries = [entry for entry in stored["encoding"]["columns"] if entry["kind"] != "text" or entry["indicators"]]
+    missing = stored["run"]["settings"]["read"]["missing"]
     columns = [
-        _factor(entry) if entry["kind"] == "text" else Number(name=entry["column"], kind=entry["kind"], gaps=None)
+        _factor(entry, missing)
+        if entry["kind"] == "text"
+        else Number(name=entry["column"], kind=entry["kind"], gaps=None)
         for entry in entries
     ]
     schema, index = Schema(columns=tuple(columns), response=Response(**stored["response"])), stored["index"]
@@ -32,11 +36,11 @@ def from_format_1(stored: dict[str, Any]) -> tuple[Schema, IndexModel]:
     )
 
 
-def _factor(entry: dict[str, Any]) -> Factor:
+def _factor(entry: dict[str, Any], missing: tuple[str, ...]) -> Factor:
     """Where gaps had no level of their own, they counted as the reference. The levels' rows were not recorded."""
     reference, indicators = entry["reference"], entry["indicators"]
     if not any(GAP in values for values in (reference, *indicators.values())):
         reference = [*reference, GAP]
     labelled = [(reference[0] or "(missing)", reference), *indicators.items()]
     levels = tuple(Level(label=label, rows=0, values=values) for label, values in labelled)
-    return Factor(name=entry["column"], levels=levels)
+    return Factor(name=entry["column"], levels=levels, format=CellFormat(kind="text", missing=missing))

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from rankdex.core.arrays import Record
-from rankdex.core.errors import InputError
 from rankdex.core.wording import counted, listed
 from rankdex.tables.schema import Number, Schema
 
@@ -35,11 +34,6 @@ class Ledger:
     notes: list[str]  # about the table as a whole
     dropped: dict[str, str] = field(default_factory=dict)
     column_notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-
-    def require_some(self, any_left: bool, response: str) -> None:
-        if not any_left:
-            reasons = "; ".join(f"{name!r}: {reason}" for name, reason in list(self.dropped.items())[:8])
-            raise InputError(f"No column is left to explain {response!r}" + (f" ({reasons})." if reasons else "."))
 
     def close(self, schema: Schema, rows_read: int, rows_used: int) -> Account:
         column_notes = {name: notes for name, notes in self.column_notes.items() if notes and name not in self.dropped}

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rankdex.core.errors import InputError, suggestion
+from rankdex.core.errors import InputError
 from rankdex.core.problem import Floats, Mask
-from rankdex.core.wording import counted, listed
+from rankdex.core.wording import counted
 from rankdex.tables.factors import codes_of, fit_factor
-from rankdex.tables.levels import GAP_WORDS
 from rankdex.tables.observations import Observations
 from rankdex.tables.schema import GAP, Factor, Number, Schema
 from rankdex.tables.table import Column, Table, look_up
@@ -47,29 +46,18 @@ def fit_column(
 
 def describe_number(name: str, column: Column) -> Number:
     gaps = int(np.count_nonzero(np.isnan(column.values)))
-    return Number(name=name, kind="date" if column.kind == "date" else "number", gaps=gaps)
+    return Number(name=name, kind="date" if column.kind == "date" else "number", gaps=gaps, format=column.format)
 
 
 def code_rows(schema: Schema, table: Table, needed: Collection[int] | None = None) -> CodedRows:
     """One row of x for each of the table's. Columns whose position is not `needed` may be absent, and are 0."""
-    wanted = {
-        position: schema.columns[position] for position in (range(len(schema.columns)) if needed is None else needed)
-    }
-    require_columns([column.name for column in wanted.values()], table.columns)
     x, unseen = np.zeros((table.rows, len(schema.columns)), order="F"), {}
-    for position, fitted in wanted.items():
+    for position in range(len(schema.columns)) if needed is None else needed:
+        fitted = schema.columns[position]
         x[:, position], new = code_column(fitted, table.columns[fitted.name])
         if new.any():
             unseen[fitted.name] = new
     return CodedRows(x, unseen)
-
-
-def require_columns(needed: Collection[str], present: Collection[str]) -> None:
-    if absent := [name for name in needed if name not in present]:
-        others = sorted(set(present) - set(needed))
-        raise InputError(
-            f"The new rows lack {listed(absent, 20)}, which the model needs.{suggestion(absent[0], others)}"
-        )
 
 
 def code_column(fitted: Number | Factor, column: Column) -> tuple[Floats, Mask]:
@@ -87,9 +75,7 @@ def code_column(fitted: Number | Factor, column: Column) -> tuple[Floats, Mask]:
 
 
 def _numbers(fitted: Number, column: Column) -> Floats:
-    if column.kind == fitted.kind:
-        return column.values
-    found = [column.label(value) for value in np.unique(column.values[~np.isnan(column.values)])[-20:]]
-    if wrong := [word for word in found[::-1] if word not in GAP_WORDS]:
-        raise InputError(f"Column {fitted.name!r} must hold {fitted.kind}s, but has {listed(wrong[:3])}.")
-    return np.full(len(column), np.nan)
+    """The reader has checked the cells, unless the model did not record their format."""
+    if column.kind != fitted.kind and len(found := column.values[~np.isnan(column.values)]):
+        raise InputError(f"Column {fitted.name!r} must hold {fitted.kind}s, but has {column.label(found[0])!r}.")
+    return column.values

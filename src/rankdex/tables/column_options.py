@@ -15,4 +15,5 @@ class ColumnOptions:
     fold_group: str | None = None  # the unit, such as a patient, that rows share
     time: str | None = None  # a column of dates or numbers: when each row was observed
     exposure: str | None = None  # what a count was counted over
+    far_responses: Literal["ask", "keep"] = "ask"  # whether a repeated response far from the others may be a code
     factors: tuple[str, ...] = ()  # columns whose numbers are only labels

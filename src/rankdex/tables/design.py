@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from rankdex.core.dependence.record import Structure
 from rankdex.core.linear_view import LinearView
 from rankdex.core.problem import Ints, Problem
 from rankdex.tables.account import Account
@@ -14,6 +15,7 @@ class Design:
     problem: Problem  # one column of x for each of the schema's, with NaN for gaps and factors as codes
     schema: Schema
     account: Account
+    structure: Structure  # the unit and the order of the rows
     lines: Ints  # each row's line in the file
     view: LinearView
     linear: Problem  # for the linear methods: `view` of the problem, with a count as a rate. Group g is column g

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rankdex.core.arrays import Record
+from rankdex.core.dependence.record import Structure
 from rankdex.core.linear_view import LinearView
 from rankdex.core.problem import Floats, Problem
 from rankdex.tables.account import Account
@@ -39,6 +40,7 @@ _Fields = dict[str, _Place | bool]  # of a problem
 class _Description(Record):
     fitted: Schema
     account: Account
+    structure: Structure
     view: LinearView
 
 
@@ -69,7 +71,9 @@ class DesignWriter:
         return x
 
     def add_design(self, design: Design) -> None:
-        description = _Description(fitted=design.schema, account=design.account, view=design.view)
+        description = _Description(
+            fitted=design.schema, account=design.account, structure=design.structure, view=design.view
+        )
         lines = self._place(design.lines)
         self.add(design.problem, description, design.linear)
         self.entries[-1]["lines"] = lines
@@ -127,7 +131,8 @@ def read_design(path: Path | str) -> Design:
     (entry,) = file.entries
     described = file.note(entry, _Description)
     problem, linear = file.problem(entry["coded"]), file.problem(entry["linear"])
-    return Design(problem, described.fitted, described.account, file.array(entry["lines"]), described.view, linear)
+    lines = file.array(entry["lines"])
+    return Design(problem, described.fitted, described.account, described.structure, lines, described.view, linear)
 
 
 def read_problems(path: Path | str, linear: bool = True) -> list[Problem]:

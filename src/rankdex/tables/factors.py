@@ -1,15 +1,15 @@
 """Which of a text column's values become levels, and which level a cell belongs to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from rankdex.core.linear_view import MOST_INDICATORS
 from rankdex.core.problem import Floats, Ints, Mask
-from rankdex.tables.levels import level_key
+from rankdex.tables.levels import positions_among
 from rankdex.tables.observations import Observations
 from rankdex.tables.schema import GAP, Factor, Level
-from rankdex.tables.table import Column
+from rankdex.tables.table import Column, look_up
 
 COMMON_FROM = 5  # rows; in a small table, a tenth of the rows is enough
 _NAMED_FROM = 3  # rows; a value that only one or two rows hold may be someone's own
@@ -52,12 +52,11 @@ def fit_factor(name: str, column: Column, seen: Observations, every_level: bool 
         label = own[0] if own and own[0] != GAP else _unused(ours, taken)
         hidden = tuple(values[cell] for cell in group if not shown[cell])
         levels.append(Level(label=label, rows=int(rows[group].sum()), values=own, rare=hidden))
-    present = [values[cell] for cell in np.flatnonzero(counts[:gap])]
     factor = Factor(
         name=name,
         levels=tuple(levels),
         other=len(members) - 1 if len(rare) >= _MANY_RARE else None,
-        exact=len(set(map(level_key, present))) < len(present),
+        format=column.format,
     )
     return factor, code_of_cell[cells]
 
@@ -65,16 +64,8 @@ def fit_factor(name: str, column: Column, seen: Observations, every_level: bool 
 def codes_of(factor: Factor, values: Sequence[str]) -> Floats:
     """Each value's code, or NaN. A value may be spelt another way, as "07" is once a spreadsheet has saved it."""
     known = {value: code for code, level in enumerate(factor.levels) for value in (*level.values, *level.rare)}
-    codes = np.array([known.get(value, np.nan) for value in values], dtype=np.float64)
-    keys: list[Callable[[str], str]] = [_as_number] if factor.exact else [level_key, _as_number]
-    for key in keys:
-        if not len(unknown := [at for at in np.flatnonzero(np.isnan(codes)).tolist() if values[at] != GAP]):
-            break
-        by_key: dict[str, float] = {}
-        for value, code in known.items():
-            by_key[key(value)] = code if by_key.get(key(value), code) == code else np.nan
-        codes[unknown] = [by_key.get(key(values[at]), np.nan) for at in unknown]
-    return codes
+    found = positions_among(values, list(known))
+    return look_up(list(known.values()), found)
 
 
 def enough_rows(total: float) -> float:
@@ -98,13 +89,6 @@ def _reference(commonest: Ints, cells: Ints, seen: Observations) -> int:
     if len(commonest) == 1:
         return int(commonest[0])
     return int(commonest[np.lexsort(seen.oddness(cells)[::-1, commonest])[0]])
-
-
-def _as_number(value: str) -> str:
-    try:
-        return repr(float({"true": "1", "false": "0"}.get(value.lower(), value).replace(",", ".")) + 0.0)
-    except ValueError:
-        return value
 
 
 def _unused(label: str, taken: set[str]) -> str:

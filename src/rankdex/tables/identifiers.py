@@ -36,6 +36,11 @@ def named_as_identifier(name: str) -> bool:
     )
 
 
+def names_a_unit(name: str) -> bool:
+    """Such as "CustomerID" or "patient"."""
+    return named_as_identifier(name) or " ".join(_words(name)) in _ROW_WORDS
+
+
 def identifies_rows(name: str, values: Floats) -> bool:
     """Whether these are serial numbers: whole, and handed out so that none comes twice. `values` has no gaps."""
     if (values[:100] % 1).any() or (values % 1).any():

@@ -15,7 +15,7 @@ from rankdex.tables.observations import Observations
 from rankdex.tables.redundancy import MOST_COLUMNS_COMBINED, find_redundant
 from rankdex.tables.schema import Schema
 
-_COPY = "a copy, up to scale or labels, of"
+COPY = "a copy, up to scale or labels, of"
 
 
 class Stack(Protocol):
@@ -63,7 +63,7 @@ def independent(coded: Coded, seen: Observations, stack: Stack, ledger: Ledger) 
         whole = len(found.columns) == np.count_nonzero(view.sources == column)
         if whole and view.levels[column] - 1 <= MOST_INDICATORS:
             staying[column] = False
-            ledger.dropped[names[column]] = f"{_COPY if found.copy else 'an exact linear combination of'} {sources}"
+            ledger.dropped[names[column]] = f"{COPY if found.copy else 'an exact linear combination of'} {sources}"
         else:  # the indicators of a wide factor do not tell all that its levels do, so it stays with at least one
             needed[found.columns[int(whole) :]] = False
             ledger.column_notes[names[column]].append(
@@ -96,14 +96,14 @@ def _told_by_wide_factors(coded: Coded, ledger: Ledger) -> Mask:
             continue
         codes = x[:, factor].astype(np.int64)
         for other in others:
-            if _constant_within(codes, x[:, other]):
+            if constant_within(codes, x[:, other]):
                 told[other] = True
-                relation = _COPY if levels[other] == levels[factor] else "the same throughout each level of"
+                relation = COPY if levels[other] == levels[factor] else "the same throughout each level of"
                 ledger.dropped[names[other]] = f"{relation} {names[factor]!r}"
     return told
 
 
-def _constant_within(codes: Ints, values: Floats) -> bool:
+def constant_within(codes: Ints, values: Floats) -> bool:
     last = np.empty(codes.max() + 1)
     last[codes] = values
     return np.array_equal(last[codes], values, equal_nan=True)

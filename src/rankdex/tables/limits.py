@@ -6,7 +6,6 @@ MOST_ROWS = 20_000_000
 MOST_COLUMNS = 200_000
 MOST_CELLS = 1_000_000_000  # 8 GB as a matrix
 MOST_UNPACKED_BYTES = 2 << 30  # of a workbook, which is read whole
-MOST_LEVELS = 100  # of one factor; rarer ones are pooled
 
 
 def check_size(rows: int, columns: int, what: str = "The table") -> None:

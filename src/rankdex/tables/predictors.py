@@ -71,9 +71,7 @@ def _useless(fitted: Number | Factor, column: Column, gaps: int, asked_for: bool
 
 def _remarks(fitted: Number | Factor, column: Column, gaps: int) -> list[str]:
     if isinstance(fitted, Number):
-        if fitted.kind == "date":
-            return ["dates were counted in days"]
-        if named_as_identifier(fitted.name) and not (column.values % 1 > 0).any():
+        if fitted.kind == "number" and named_as_identifier(fitted.name) and not (column.values % 1 > 0).any():
             return ["used as a quantity; if the numbers are only labels, use --drop or columns.factors"]
         return []
     reference, last = fitted.levels[0], fitted.levels[-1]

@@ -20,13 +20,14 @@ class Outcome:
     kind: Literal["number", "date", "binary", "ordered"]
     labels: list[str] = field(default_factory=list)  # from low to high
     notes: tuple[str, ...] = ()
+    bounds: Floats | None = None  # (rows, 2), where some cells are limits such as "<0.9"
 
 
 def read_response(name: str, column: Column, order: Sequence[str]) -> Outcome:
     if order:
         return _in_order(name, column.as_text(), order)
     if (kind := usable(name, column).kind) != "text":
-        return Outcome(column.values, kind, notes=column.notes)
+        return Outcome(column.values, kind, notes=column.notes, bounds=column.bounds)
     levels = list(column.levels)
     if column.ordered or len(levels) < 2:
         return _in_order(name, column, levels)

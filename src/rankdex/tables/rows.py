@@ -1,5 +1,6 @@
 """The rows that can be used, with all that is known of them apart from the predictors."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -7,8 +8,9 @@ from typing import Self
 import numpy as np
 
 from rankdex.core.errors import InputError
+from rankdex.core.index.codes import far_codes
 from rankdex.core.problem import Floats, Ints, Mask, Problem
-from rankdex.core.wording import counted
+from rankdex.core.wording import counted, joined
 from rankdex.tables.account import Ledger
 from rankdex.tables.observations import Observations
 from rankdex.tables.role_columns import Outcome, read_amounts, read_censoring, read_response, read_times, read_units
@@ -16,6 +18,9 @@ from rankdex.tables.roles import Roles
 from rankdex.tables.table import Table
 
 FEWEST_ROWS = 8
+_NAMES_AN_EVENT = re.compile("event|death|dead|died|fail|relapse|recur|churn|default|arrest", re.IGNORECASE)
+_NAMES_CENSORING = re.compile("censored|alive", re.IGNORECASE)
+_HIGHEST_FLOOR = 1.0  # "none" is recorded as 0, or as 0.01 or 1 so that it has a logarithm
 
 
 @dataclass(frozen=True)
@@ -86,16 +91,46 @@ class Rows:
         if self.exposure is not None and self.censored is not None:
             raise InputError("Give --exposure for a count, or --censored or --event for a time, but not both.")
 
+    def refuse_codes(self, table: Table) -> None:
+        """A code such as -200 for "not measured" would pass for the most extreme response, and choose the columns."""
+        if self.outcome.labels:
+            return
+        y = self.seen.y if self.censored is None else self.seen.y[self.censored[self.used] == 0]
+        found = {code: int((y == code).sum()) for code in far_codes(y).tolist()}
+        codes = [
+            code for code, rows in found.items() if rows > 1 and not (0 <= code <= _HIGHEST_FLOOR and code == y.min())
+        ]
+        if codes:
+            name, others = self.roles.response, y[~np.isin(y, codes)]
+            label = table.columns[name].label
+            raise InputError(
+                f"The response {name!r} is {joined(list(map(label, codes)), 'or')} in "
+                f"{counted(len(y) - len(others), 'row')}, far from all its other values ({label(others.min())} to "
+                f"{label(others.max())}). If that is a code for a gap, leave those rows out with --set "
+                f"read.missing={','.join(map(label, codes))}. If it is real, use --set columns.far_responses=keep."
+            )
+
     def problem(self, table: Table, ledger: Ledger) -> Problem:
         """A problem that has no columns yet."""
-        unit = self.roles.unit
+        unit, censored, bounds = self.roles.unit, self._censored(ledger), self._in_use(self.outcome.bounds)
+        if bounds is not None:  # ">4" is what the censoring marks say, and all the methods take those
+            above = np.isposinf(bounds[:, 1])
+            bounds[above] = self.seen.y[above, None]
+            bounds = bounds if (bounds[:, 0] < bounds[:, 1]).any() else None
+            if above.any():
+                censored = above if censored is None else censored | above
+            if censored is not None and censored.all():
+                raise InputError(
+                    f"The response {self.roles.response!r} is only known to lie above a limit, in every row."
+                )
         return Problem(
             np.empty((len(self.seen.y), 0)),
             self.seen.y,
             np.arange(0),
             np.zeros(0, dtype=bool),
-            weights=self._weights(ledger),
-            censored=self._censored(ledger),
+            weights=self._weights(),
+            censored=censored,
+            bounds=bounds,
             exposure=self._in_use(self.exposure),
             sampled=self.weights is not None,
             units=None if unit is None else read_units(unit, table.columns[unit].rows(self.used)),
@@ -105,12 +140,8 @@ class Rows:
     def _in_use(self, values: Floats | None) -> Floats | None:
         return None if values is None else values[self.used]
 
-    def _weights(self, ledger: Ledger) -> Floats | None:
+    def _weights(self) -> Floats | None:
         counts, weights = self.seen.counts, self._in_use(self.weights)
-        if counts is not None:
-            ledger.notes.append(
-                f"{self.roles.counts!r} was used as frequencies: the rows stand for {counts.sum():,.10g} observations."
-            )
         if weights is None:
             return counts
         relative = weights / weights.max()
@@ -120,10 +151,6 @@ class Rows:
             raise InputError(
                 f"Too few rows: the weights {self.roles.weights!r} are so uneven that they leave {effective:.2g}."
             )
-        ledger.notes.append(
-            f"{self.roles.weights!r} was used as sampling weights, whose scale does not matter: the rows are worth "
-            f"{effective:,.0f} of equal weight. If a weight of 2 means the row twice, use --counts instead."
-        )
         return combined * (effective / combined.sum())
 
     def _censored(self, ledger: Ledger) -> Mask | None:
@@ -136,6 +163,7 @@ class Rows:
             advice = f"If 1 or yes in {self.roles.marker!r} means that the event was seen, use --event instead."
         if censored.all():
             raise InputError(f"Every row is censored. {advice}")
-        if censored.mean() > 0.5:
+        settled = _NAMES_AN_EVENT if self.roles.marks_events else _NAMES_CENSORING
+        if censored.mean() > 0.5 and not settled.search(self.roles.marker or ""):
             ledger.notes.append(f"Most rows are censored. {advice}")
         return censored.astype(bool)

@@ -9,6 +9,7 @@ from pydantic import Field
 from rankdex.core.arrays import Record
 from rankdex.core.linear_view import LinearView
 from rankdex.core.problem import Ints, Mask
+from rankdex.tables.cell_format import CellFormat
 
 GAP = ""  # a gap among a level's values; no real value is empty
 
@@ -17,6 +18,7 @@ class Number(Record):
     name: str
     kind: Literal["number", "date"] = "number"  # a date is days since 1970
     gaps: int | None = 0  # how many of the fitted rows had none, if that was recorded
+    format: CellFormat | None = None  # how its cells were written
 
 
 class Level(Record):
@@ -36,7 +38,7 @@ class Factor(Record):
     kind: Literal["text"] = "text"
     levels: tuple[Level, ...]  # by code; the others are measured from the first
     other: int | None = None  # the code for a value that is not known, where the fit saw many rare ones
-    exact: bool = False
+    format: CellFormat | None = None
 
 
 Predictor = Annotated[Number | Factor, Field(discriminator="kind")]

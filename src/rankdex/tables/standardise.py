@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rankdex.core.dependence import copies
 from rankdex.core.errors import InputError
 from rankdex.core.problem import Floats
 from rankdex.core.wording import listed
@@ -17,6 +18,7 @@ from rankdex.tables.predictors import screen
 from rankdex.tables.roles import Roles
 from rankdex.tables.rows import Rows
 from rankdex.tables.schema import Factor, Number, Response, Schema
+from rankdex.tables.shared_noise import with_structure
 from rankdex.tables.table import Table
 
 
@@ -38,7 +40,15 @@ def standardise(
     rows = Rows.of(table, roles, options.order, ledger)
     if options.gaps == "complete":
         rows = _complete(table, rows, ledger)
+    notes = list(ledger.notes)
     coded = _code(table, rows, stack, ledger)
+    if roles.counts is None and (surplus := copies.find_copies(coded.problem)) is not None:
+        ledger.notes = [*notes, copies.describe(len(surplus))]
+        rows = replace(rows, used=rows.used & ~rows.marked(surplus))
+        coded = _code(table, rows, stack, ledger, over=coded.problem.x)
+    if options.far_responses == "ask":
+        rows.refuse_codes(table)
+    coded, structure = with_structure(coded, table, rows, stack, ledger)
     coded, view, matrix = independent(coded, rows.seen, stack, ledger)
 
     problem, linear = coded.problem, view.problem(coded.problem, matrix)
@@ -48,11 +58,11 @@ def standardise(
         update={
             "weights": None if problem.weights is None else "sampling" if problem.sampled else "counts",
             "total_weight": None if problem.weights is None else problem.count,
-            "unit": roles.unit,
-            "time": roles.time,
+            "unit": structure.unit,
+            "time": structure.order,
         }
     )
-    return Design(problem, coded.schema, account, 1 + np.flatnonzero(rows.used), view, linear)
+    return Design(problem, coded.schema, account, structure, table.lines[rows.used], view, linear)
 
 
 def _candidates(table: Table, rows: Rows, ledger: Ledger) -> Table:
@@ -72,7 +82,7 @@ def _complete(table: Table, rows: Rows, ledger: Ledger) -> Rows:
     return rows.without(rows.marked(incomplete), f"with a gap (complete cases only; the gaps are in {worst})", ledger)
 
 
-def _code(table: Table, rows: Rows, stack: Stack, ledger: Ledger) -> Coded:
+def _code(table: Table, rows: Rows, stack: Stack, ledger: Ledger, over: Floats | None = None) -> Coded:
     roles, candidates = rows.roles, _candidates(table, rows, ledger)
     problem = rows.problem(table, ledger)
     columns: list[Number | Factor] = []
@@ -82,7 +92,7 @@ def _code(table: Table, rows: Rows, stack: Stack, ledger: Ledger) -> Coded:
             columns.append(fitted)
             yield values
 
-    x = stack(useful(), candidates.rows)
+    x = stack(useful(), candidates.rows, over)
     if not columns:
         reasons = "; ".join(f"{name!r}: {reason}" for name, reason in list(ledger.dropped.items())[:8])
         raise InputError(f"No column is left to explain {roles.response!r}" + (f" ({reasons})." if reasons else "."))
