@@ -23,7 +23,7 @@ class CellFormat(Record):
     not_missing: tuple[str, ...] = ()
 
     def but(self, **changes: object) -> "CellFormat":
-        return self.model_copy(update=changes)
+        return self if changes.items() <= vars(self).items() else self.model_copy(update=changes)
 
     def described(self) -> str:
         return f"{self.kind} in {self.unit}" if self.unit else self.kind

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from itertools import zip_longest
 
 import numpy as np
@@ -74,11 +75,12 @@ def _typed(name: str, cells: Cells, context: Context, needed: bool) -> Column:
 
 
 def _contexts(source: Source, options: ReadOptions) -> Callable[[CellFormat | None], Context]:
-    head = [[cell for cell in cells if cell] for cells in zip_longest(*(row[:COLUMNS_JUDGED] for row in source.head))]
+    head = [set(filter(None, cells)) for cells in zip_longest(*(row[:COLUMNS_JUDGED] for row in source.head))]
     marks = {mark for cells in head if 2 * sum(map(is_figure, cells)) > len(cells) for mark in proven_marks(cells)}
     proven = next(iter(marks)) if len(marks) == 1 else None
     separator = source.separator if len(source.names) > 1 else None
 
+    @cache
     def context(fitted: CellFormat | None) -> Context:
         known = fitted or CellFormat()
         inherited = known.decimal if separator in (None, known.separator) else None

@@ -93,7 +93,7 @@ def _from_words(name: str, words: Words, context: Context) -> Column:
     values = np.where(gaps, np.nan, reading.values)
     strays, kind = np.isnan(values) & ~gaps, reading.format.kind
     if not fitted and _are_labels(name, words, reading, gaps, context.typed):
-        column, said = text(), f"it looks like {kind}s, but no one format explains its cells, so they are levels"
+        column, said = text(), f"the cells were read as levels, because only some of them are {kind}s"
         return replace(column, notes=column.notes + (said,) * bool(strays.any() and _mostly(words, ~strays, gaps, 0.5)))
     if reading.doubt:
         return replace(text(), doubt=reading.doubt)

@@ -74,7 +74,8 @@ def open_delimited(path: Path, options: ReadOptions) -> Source:
     def batches(columns: Sequence[int]) -> Iterator[Batch]:
         with _opened(path, encoding) as text:
             done = len(list(_lines(text, head[layout.start - 1][1] if layout.start else 0)))
-            while block := text.read(BLOCK_CHARACTERS) + "".join(_lines(text, 1)):
+            size = BLOCK_CHARACTERS * min(1 + len(names) // 2500, 8)  # a block has a cost for each column
+            while block := text.read(size) + "".join(_lines(text, 1)):
                 block += "\n" * (not block.endswith("\n"))
                 (numbers, cells), done = _regular(block, done, source, options) or _ragged(
                     block, text, done, source, options
@@ -164,7 +165,7 @@ def _ragged(block: str, rest: IO[str], done: int, source: Source, options: ReadO
                 f"Line {line:,} has {len(row):,} cells, but the header has {counted(width, 'name')}. Quote any value "
                 f"that holds the separator, or set read.separator, read.header or read.skip={line}."
             )
-        if len(row) < 2 and not "".join(row).strip():
+        if not row or (len(row) == 1 < width and not row[0].strip()):
             source.remarks["Skipped {}: blank."] += [line] * (line not in options.skip)
         elif len(row) == 1 < named and not is_figure(row[0]):
             source.remarks["Skipped {}: a remark, with no values."].append(line)

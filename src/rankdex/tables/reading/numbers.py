@@ -19,6 +19,7 @@ _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _GROUPED = r"[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}"  # the second is India's 12,34,567
 _WRITTEN = {".": rf"(?:(?:\d+|{_GROUPED})(?:\.\d*)?|\.\d+){_EXPONENT}"}
 _WRITTEN[","] = rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}"
+_FORMS, _AFFIXES = {mark: re.compile(form) for mark, form in _WRITTEN.items()}, re.compile(r"^[^\d.,]+|\D+$")
 _DIGITS = rf"[.,]?\d(?:[\d.,' ]*\d)?\.?{_EXPONENT}"
 _POWERS = {"k|K|thousand": 3, "M|MM|mn|million|Mio": 6, "B|bn|billion|Mrd": 9}
 _PARTS = (
@@ -34,8 +35,8 @@ _ASK_DECIMAL = "Name the decimal mark: read.decimal=. or read.decimal=,"
 
 def proven_marks(cells: Iterable[str]) -> set[str]:
     """The decimal marks that these cells of one column prove. Ticked boxes, such as 1 and 2,3, prove nothing."""
-    bare = [re.sub(r"^[^\d.,]+|\D+$", "", cell).replace("\u00a0", " ").replace("\u202f", " ") for cell in cells]
-    fits = [[mark for mark in ".," if re.fullmatch(_WRITTEN[mark], cell)] for cell in bare]
+    bare = [" ".join(_AFFIXES.sub("", cell).replace("’", "'").split()) for cell in cells]
+    fits = [[mark for mark, form in _FORMS.items() if form.fullmatch(cell)] for cell in bare]
     return {marks[0] for marks in fits if len(marks) == 1} - set("," * _are_ticks(filter(None, bare)))
 
 
@@ -78,7 +79,7 @@ def read_numbers(words: Words, written: CellFormat, mark_is_set: bool, fitted: b
         DECIMAL_COMMA: decimal == "," and matching(part["digits"], ".*,.*").any(),
         f"the unit {unit!r} was removed": unit,
         "short forms of thousands and millions were multiplied out": np.any(power),
-        f"limits or ranges stand in {limits:,} of its cells": limits,
+        f"limits or ranges stand in {limits:,} of the cells": limits,
     }
     own = written.but(kind="number", decimal=decimal, unit=written.unit if fitted and unit == "%" else unit)
     return Reading(values, shaped, own, tuple(note for note, holds in notes.items() if holds), doubt or None, bounds)

@@ -20,7 +20,7 @@ from rankdex.tables.table import look_up
 _BYTES_IN_MEMORY = 1 << 27
 _NUMERIC_COLUMNS_JUDGED = 12
 _ROWS_WITH_TOTALS = 1 << 20  # all that a spreadsheet holds
-_SCHEMA = pa.schema([("cells", pa.large_string())])
+_SCHEMA = pa.schema([("cells", pa.string())])
 
 
 class Spool:
@@ -56,7 +56,7 @@ class Spool:
         for start, size in self._spans[position]:
             self._file.seek(start)
             chunks.append(pa.ipc.read_record_batch(pa.py_buffer(self._file.read(size)), _SCHEMA).column(0))
-        cells = pa.chunked_array(chunks, pa.large_string())
+        cells = pa.chunked_array(chunks, pa.string())
         return cells if self._kept is None else cells.filter(self._kept)
 
 

@@ -16,6 +16,7 @@ from rankdex.core.wording import joined
 
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
 Batch: TypeAlias = tuple[Ints, list[Cells]]  # the rows' lines, and the columns that were asked for
+_BLANKS = [" " * length for length in range(9)]
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def split(text: str, separator: str, width: int, quoted: bool = True) -> list[Ce
         pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
         pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quoted and '"', newlines_in_values=True),
         pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.large_string()), null_values=["", " "], strings_can_be_null=True
+            column_types=dict.fromkeys(names, pa.string()), null_values=_BLANKS, strings_can_be_null=True
         ),
     ).columns
 

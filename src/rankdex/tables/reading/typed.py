@@ -25,7 +25,7 @@ def from_arrow(array: Cells) -> Column | Cells:
     if types.is_decimal(kind):
         return Column(to_floats(array.cast(pa.large_string())))
     if types.is_integer(kind) or kind in (pa.string(), pa.large_string(), pa.string_view()):
-        return array.cast(pa.large_string())
+        return array if kind == pa.string() else array.cast(pa.large_string())
     if types.is_dictionary(kind):
         return _factor(pa.chunked_array(array).unify_dictionaries().combine_chunks())
     if types.is_date(kind):

@@ -26,7 +26,7 @@ class Words:
 
     @classmethod
     def of(cls, cells: Cells) -> "Words":
-        encoded = pa.chunked_array(pc.utf8_trim_whitespace(pa.chunked_array(cells))).dictionary_encode()
+        encoded = pc.utf8_trim_whitespace(pa.chunked_array(cells).cast(pa.large_string())).dictionary_encode()
         distinct = encoded.chunks[-1].dictionary if encoded.num_chunks else pa.nulls(0, cells.type)
         codes = to_floats(pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32()))
         return cls(pc.replace_substring_regex(distinct, '^="(.*)"$', r"\1"), codes)  # how Excel is told to keep 007
