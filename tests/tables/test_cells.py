@@ -35,6 +35,7 @@ def column(read):
         (["$(17.57)", "17.57-", "$ 3.00"], [-17.57, -17.57, 3]),
         (["12 %", "−7.5%", "+3%", "0", "45"], [12, -7.5, 3, 0, 45]),
         (["3 kg", "4.5kg", "6 KG", "7"], [3, 4.5, 6, 7]),
+        (["$12.50/hr", "$9/hr"], [12.5, 9]),
         (["1 year", "2 years"], [1, 2]),
         (["1200 sq ft", "950 sq. ft."], [1200, 950]),
         (["85 m²", "120 m²"], [85, 120]),
@@ -99,6 +100,7 @@ def test_words_stay_levels(words, column):
     [
         ([*MANY, "trace"], "trace", "read.missing"),
         ([*map(str, range(18, 90)), "4O"], "4O", "read.missing"),
+        ([f"{value} ± 0.2" for value in MANY], "0.0 ± 0.2", "columns.factors"),
         ([*MANY, "none"], "none", "read.missing"),
         ([*MANY, *["ND"] * 100], "ND", "read.missing"),
         ([*MANY, "10⁵"], "10⁵", "read.missing"),

@@ -142,6 +142,10 @@ def test_names_are_found(text, names, rows, read):
     assert (list(table.columns), table.rows) == (names, rows)
 
 
+def test_a_plain_file_has_no_notes(read, cars_path):
+    assert read("k,v\n" + "1,5 mg\n2,7 mg\n" * 9).notes == read_table(cars_path).notes == []
+
+
 def test_options_overrule_the_file(read, cells):
     assert cells(read("1,2\n3,4\n", header=0)) == {"column 1": ["1", "3"], "column 2": ["2", "4"]}
     assert cells(read("a,b\nc,d\n1,2\n", header=2)) == {"c": ["1"], "d": ["2"]}

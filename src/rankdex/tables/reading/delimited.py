@@ -23,18 +23,7 @@ from rankdex.tables.size import guess_shape
 
 BLOCK_CHARACTERS = 1 << 23
 _LONGEST_LINE = 1 << 24
-_ENCODINGS = [
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "cp1251",
-    "gb18030",
-    "cp932",
-]
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 gb18030 cp932"
 _NO_SEPARATOR = "\x1f"
 _END = "\ufdd0"  # a noncharacter, so no file ends with it
 
@@ -42,10 +31,8 @@ _END = "\ufdd0"  # a noncharacter, so no file ends with it
 def open_delimited(path: Path, options: ReadOptions) -> Source:
     with _opened(path, None) as file:
         start = file.read(1 << 25)
-    found = (
-        options.encoding or chardet.detect(start, max_bytes=len(start) + 1, include_encodings=_ENCODINGS)["encoding"]
-    )
-    encoding = found or "utf-8"
+    found = chardet.detect(start, max_bytes=len(start) + 1, include_encodings=_ENCODINGS.split())["encoding"]
+    encoding = options.encoding or (found if found and found != "ascii" else "utf-8")
     wanted = HEAD_ROWS + (options.header or 0)
     with _opened(path, encoding) as text:
         lines = ["\n" if number in options.skip else line for number, line in enumerate(_lines(text, 3 * wanted), 1)]

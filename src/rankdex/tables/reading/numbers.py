@@ -24,11 +24,12 @@ _DIGITS = rf"[.,]?\d(?:[\d.,' ]*\d)?\.?{_EXPONENT}"
 _POWERS = {"k|K|thousand": 3, "M|MM|mn|million|Mio": 6, "B|bn|billion|Mrd": 9}
 _PARTS = (
     r"^(?P<limit>(?:[<>]=?|[≤≥])?) ?(?P<before>\(?[-+]? ?)"
-    r"(?P<currency>(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|CNY|Rs\.?)?) *(?P<inside>\(?[-+]?)"
+    r"(?P<currency>(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|CNY|SEK|NOK|DKK|Rs\.?)?) *(?P<inside>\(?[-+]?)"
     rf"(?P<digits>{_DIGITS})(?: ?(?:-|to) ?\p{{Sc}}?(?P<upper>{_DIGITS}))?(?P<plus>\+?)"
     r"(?P<scale>(?:(?:[KMB]|MM| ?(?:k|thousand|mn|million|Mio|bn|billion|Mrd))\b\.?)?) ?"
-    r"(?P<unit>(?:[%‰\p{Sc}]|[\pL°]+[23]?(?:\.? ?[/ ] ?[\pL°]+[23]?)?\.?)?)(?P<after>\)?-?) ?[*†‡]*$"
+    r"(?P<unit>(?:[%‰\p{Sc}]|/?[\pL°]+[23]?(?:\.? ?[/ ] ?[\pL°]+[23]?){0,2}\.?)?)(?P<after>\)?-?) ?[*†‡]*$"
 )
+_AMOUNT_AND_MORE = r"(?:[-+~≈]?\d+\.\d+[ (±]|\p{Sc} ?\d).{0,14}"  # surely meant as a number: 1.5 ± 0.2, $5 (est)
 _TICKS = {str(box) for box in range(1, 25)}
 _ASK_DECIMAL = "Name the decimal mark: read.decimal=. or read.decimal=,"
 
@@ -67,7 +68,7 @@ def read_numbers(words: Words, written: CellFormat, mark_is_set: bool, fitted: b
     nothing = pc.utf8_slice_codeunits(part["unit"], 0, 0)
     affixes = Words.of(pc.binary_join_element_wise(part["currency"], part["unit"], nothing))
     unit, alien, are_codes = one_unit(affixes, words.counts * ~np.isnan(values), written.unit if fitted else "")
-    shaped = ~np.isnan(values) & ~(alien & are_codes)
+    shaped = (~np.isnan(values) & ~(alien & are_codes)) | matching(words.distinct, _AMOUNT_AND_MORE)
     factor, unclear = percent_scale(values, matching(part["unit"], "%"), unit, written, fitted)
     if unclear.any():
         doubt = f"has {words.examples(unclear, 1)}, and percentages are written otherwise elsewhere. {ASK_PERCENT}"
