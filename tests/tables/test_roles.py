@@ -115,8 +115,8 @@ def test_a_code_in_the_response_stops_the_run(code, frame, design):
     assert design(frame, far_responses="keep").account.rows_used == 60
 
 
-@pytest.mark.parametrize(("value", "rows"), [(0, 10), (0.01, 10), (1, 10), (99999, 1)])
-def test_a_floor_or_one_wild_response_is_no_code(value, rows, frame, design):
+@pytest.mark.parametrize(("value", "rows"), [(0, 10), (0.01, 10), (1, 10), (99999, 1), (1000 * np.pi, 5), (900, 40)])
+def test_a_floor_or_a_far_measurement_is_no_code(value, rows, frame, design):
     frame["y"] += 500
     frame.loc[: rows - 1, "y"] = value
     assert design(frame).account.rows_used == 60

@@ -73,7 +73,7 @@ def test_identifiers_are_set_aside(name, frame, design, read):
     assert "identifier" in reason
 
 
-@pytest.mark.parametrize("name", ["year", "dose", "Dose (mg)", "days since start", "age"])
+@pytest.mark.parametrize("name", ["year", "dose", "Dose (mg)", "days since start", "age", "rank"])
 def test_distinct_numbers_are_not_identifiers(name, frame, design):
     assert name in design(frame.assign(**{name: np.arange(60) + 1})).schema.column_names
 

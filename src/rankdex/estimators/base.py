@@ -27,6 +27,8 @@ class IndexEstimator(TransformerMixin, BaseEstimator):
     """
 
     _method_refuses_gaps = False  # set where the method's own pass over x finds NaN, to save a second pass
+    _coding: "FrameCoding | None"
+    _view: LinearView | None
 
     def transform(self, X: ArrayLike) -> Floats:
         """The index X·`coef_`, as one column."""
@@ -70,8 +72,7 @@ class IndexEstimator(TransformerMixin, BaseEstimator):
         """Check the input and remember its columns. Rows of weight 0 are left out."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        self._coding: FrameCoding | None = None
-        self._view: LinearView | None = None
+        self._coding = self._view = None
         framed, masked = _is_frame(X), isinstance(X, np.ma.MaskedArray)
         if framed:
             validate_data(self, X, skip_check_array=True)
@@ -113,7 +114,7 @@ class IndexEstimator(TransformerMixin, BaseEstimator):
         if keep is not None and (useless := np.setdiff1d(np.flatnonzero(keep), positions)).size:
             name = self._input_names()[useless[0]]
             raise InputError(f"keep names {name!r}, which is text with one level, or with no level that repeats.")
-        groups, keep = (None if each is None else each[positions] for each in (groups, keep))
+        groups, keep = None if groups is None else groups[positions], None if keep is None else keep[positions]
         return replace(Problem.of(x, y, groups, keep, weights, censored), levels=schema.levels, dates=schema.dates)
 
     def _adopt(self, coef: Floats) -> None:

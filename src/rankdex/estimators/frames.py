@@ -51,7 +51,10 @@ class FrameCoding:
     def apply(self, frame: Any, needed: Sequence[int]) -> CodedRows:
         """Only the schema's columns at the positions `needed` are read."""
         columns = [self.schema.columns[at] for at in needed]
-        frame = _renamed(frame, [self.labels[at] for at in needed], [column.name for column in columns])
+        labels = [self.labels[at] for at in needed]
+        if labels and all(label in frame for label in labels):  # or the reader would look at each of a wide frame's
+            frame = frame[labels]
+        frame = _renamed(frame, labels, [column.name for column in columns])
         return code_rows(self.schema, from_frame(frame, formats={each.name: each.format for each in columns}), needed)
 
 

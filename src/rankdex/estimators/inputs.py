@@ -60,7 +60,7 @@ def censoring_marks(censored: ArrayLike, rows: int) -> Mask:
 
 def unmasked(values: Any) -> Any:
     """With NaN for the masked entries of a masked array."""
-    return values.astype(np.float64).filled(np.nan) if isinstance(values, np.ma.MaskedArray) else values
+    return np.ma.filled(values.astype(np.float64), np.nan) if isinstance(values, np.ma.MaskedArray) else values
 
 
 def require_variation(y: Floats, weights: Floats | None) -> None:

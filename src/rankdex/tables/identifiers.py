@@ -14,7 +14,8 @@ _ROW_WORDS |= {"order", "transaction", "ticket", "household"}
 _NUMBER_WORDS = {"no", "nr", "num", "number", "index", "seq", "code", "#"}
 # Quantities that an observer or an experimenter steps through one by one.
 _STEPPED = {"year", "yr", "quarter", "month", "week", "day", "hour", "minute", "second", "time", "period", "age"}
-_STEPPED |= {"dose", "dosage", "concentration", "temperature", "temp", "depth", "distance"}
+_STEPPED |= {"dose", "dosage", "concentration", "temperature", "temp", "depth", "distance", "dist"}
+_STEPPED |= {"t", "trend", "date", "rank", "ranking"}
 _CALENDAR_YEARS = (1500, 2200)
 _EXPECTED_REPEATS = 12  # a measured quantity avoids so many by luck less than once in ten thousand times
 

@@ -96,10 +96,7 @@ class Rows:
         if self.outcome.labels:
             return
         y = self.seen.y if self.censored is None else self.seen.y[self.censored[self.used] == 0]
-        found = {code: int((y == code).sum()) for code in far_codes(y).tolist()}
-        codes = [
-            code for code, rows in found.items() if rows > 1 and not (0 <= code <= _HIGHEST_FLOOR and code == y.min())
-        ]
+        codes = [value for value in far_codes(y).tolist() if _may_be_a_code(value, y)]
         if codes:
             name, others = self.roles.response, y[~np.isin(y, codes)]
             label = table.columns[name].label
@@ -167,3 +164,9 @@ class Rows:
         if censored.mean() > 0.5 and not settled.search(self.roles.marker or ""):
             ledger.notes.append(f"Most rows are censored. {advice}")
         return censored.astype(bool)
+
+
+def _may_be_a_code(far: float, y: Floats) -> bool:
+    """Someone typed it, in some rows but not most, and it is not just the least that can be recorded."""
+    typed = np.isclose(far, round(far, 2), rtol=1e-7, atol=0)  # -999.9 may have passed through single precision
+    return bool(typed and 1 < (y == far).sum() < len(y) / 2 and not (0 <= far <= _HIGHEST_FLOOR and far == y.min()))
