@@ -61,7 +61,7 @@ def test_threads_and_other_criteria_change_nothing():
 def test_pausing_the_trees_changes_nothing(monkeypatch):
     problem = Problem.of(*table(3, n=40, t=16), groups=np.arange(16) * 3 // 4)
     at_a_stretch = best_subsets(problem)
-    monkeypatch.setattr(space, "SPELL", 1.0)
+    monkeypatch.setattr(space, "INSTALMENT", 1.0)
     assert_same(best_subsets(problem), at_a_stretch)
 
 
