@@ -6,24 +6,18 @@ from tests.report.harness import KINDS, analyse
 
 
 @pytest.fixture(scope="session")
-def analysis(tmp_path_factory):
+def analysis():
     """The finished analysis of one of the `KINDS` of table."""
+    return cache(lambda kind: analyse(*KINDS[kind]()))
+
+
+@pytest.fixture(scope="session")
+def saved(analysis, tmp_path_factory):
+    """The folder of its files."""
 
     @cache
-    def run(kind):
-        scratch = tmp_path_factory.mktemp(kind)
-        table, settings = KINDS[kind]()
-        table.to_csv(scratch / "t.csv", index=False)
-        return analyse(scratch / "t.csv", scratch, **settings)
+    def folder(kind):
+        analysis(kind).save(place := tmp_path_factory.mktemp(kind))
+        return place
 
-    return run
-
-
-@pytest.fixture
-def analyse_table(tmp_path_factory):
-    def run(table, **settings):
-        scratch = tmp_path_factory.mktemp("table")
-        table.to_csv(scratch / "t.csv", index=False)
-        return analyse(scratch / "t.csv", scratch, **settings)
-
-    return run
+    return folder

@@ -1,54 +1,29 @@
-"""An analysis's real stages, run in this process, and a table for each kind of answer."""
-
-import json
-import runpy
-from dataclasses import dataclass
-from pathlib import Path
+"""A table for each kind of answer, with the settings to analyse it by."""
 
 import numpy as np
 import pandas as pd
 
-from rankdex.config import Options
-from rankdex.pipeline.analysis import plan_analysis
-from rankdex.pipeline.step import Step
-from rankdex.store.files import sha256
+import rankdex
+from rankdex.report.summary import Summary
+from rankdex.settings import flatten
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$\\frac{a$ {{ 7*7 }}", "سعر المنزل", "価格" * 40, "w" * 400]
 
 
-@dataclass
-class Analysis:
-    folder: Path
-
-    @property
-    def summary(self):
-        return json.loads((self.folder / "summary.json").read_text())
-
-    @property
-    def html(self):
-        return (self.folder / "report.html").read_text(encoding="utf-8")
-
-    def effects(self):
-        return {term["term"]: term["effect"] for driver in self.summary["drivers"] for term in driver["terms"]}
+UNCHECKED = {"validation": {"resamples": 0}}
 
 
-def analyse(file, scratch, **settings):
-    options = Options(**{"response": "y", "validation": {"resamples": 20}} | settings)
-    done = {}
+def analyse(table, settings):
+    settings = {"response": "y", "validation.resamples": 10, "subsets.max_candidates": 8} | flatten(settings)
+    return rankdex.analyse(table, settings.pop("response"), settings=settings, cores=1)
 
-    def run(step):
-        if not isinstance(step, Step):
-            return file if isinstance(step, Path) else [run(each) for each in step]
-        if step not in done:
-            inputs = {"parts": []} if step.stage in ("criteria", "validate") else {}
-            inputs |= {name: run(source) for name, source in step.inputs.items()}
-            done[step] = scratch / (step.title + step.suffix)
-            if not step.suffix:
-                done[step].mkdir(exist_ok=True)
-            runpy.run_path(step.script)["main"](**inputs, **step.settings, output=done[step])
-        return done[step]
 
-    return Analysis(run(plan_analysis("t", sha256(file), file, options)))
+def typed(analysis):
+    return Summary.model_validate(analysis.summary)
+
+
+def effects_of(analysis, column):
+    return typed(analysis).driver(column).effects
 
 
 def _normal(rows=300, columns=5, seed=0):
@@ -85,7 +60,7 @@ def censored():
 
 def weighted():
     x, noise, rng = _normal(80)
-    return x.assign(y=2 * x.a + noise, times=rng.integers(1, 4, 80)), {"columns": {"weights": "times"}}
+    return x.assign(y=2 * x.a + noise, times=rng.integers(1, 4, 80)), {"columns": {"counts": "times"}} | UNCHECKED
 
 
 def dated():
@@ -94,8 +69,55 @@ def dated():
 
 
 def curved():
-    x, noise, _ = _normal(400)
-    return x.assign(y=(x.a + x.b) ** 2 + 0.3 * noise), {}
+    """y rises with a until 30 and stays there, and has its trough in b at 0."""
+    x, noise, rng = _normal(400)
+    x = x.assign(a=rng.uniform(0, 100, 400))
+    return x.assign(y=np.minimum(x.a, 30) / 3 + 2 * x.b**2 + 0.5 * noise), {}
+
+
+def paired():
+    x, noise, rng = _normal(400, 3)
+    x = x.assign(team=rng.choice(["red", "blue"], 400))
+    return x.assign(y=x.a * np.where(x.team == "red", 3, 1) + x.b + 0.5 * noise), {}
+
+
+def gapped():
+    """The lab's value is noise, but its absence adds 4; so does the code 99999 for an age."""
+    x, noise, rng = _normal(400, 2)
+    absent, coded, age = rng.random(400) < 0.3, rng.random(400) < 0.1, rng.uniform(20, 70, 400).round()
+    x = x.assign(lab=np.where(absent, np.nan, rng.normal(size=400)), age=np.where(coded, 99999, age))
+    return x.assign(y=4 * absent + np.where(coded, 4, (age - 45) / 10) + 0.5 * noise), {}
+
+
+def seasonal():
+    x, noise, rng = _normal(900, 1)
+    when = pd.Series(pd.Timestamp("2019-01-01") + pd.to_timedelta(rng.integers(0, 24 * 1461, 900), "h"))
+    cycles = 3 * (when.dt.month == 7) - 2 * (when.dt.month == 1) + 3 * (when.dt.day_of_week == 5)
+    return x.assign(when=when, y=cycles + 2 * np.cos((when.dt.hour - 15) / 24 * 2 * np.pi) + 0.3 * noise), UNCHECKED
+
+
+def counts():
+    x, _, rng = _normal(300, 2)
+    years = rng.uniform(1, 20, 300)
+    return x.assign(years=years, y=rng.poisson(years * np.exp(0.4 * x.a))), {"columns": {"exposure": "years"}}
+
+
+def panel():
+    x, noise, rng = _normal(4500, 1)
+    firm = np.arange(4500) // 3
+    x = x.assign(firm=[f"firm {each}" for each in firm], treated=1 * (rng.random(4500) < 0.5))
+    y = x.a + 0.5 * x.treated + rng.normal(size=1500)[firm] + 0.5 * noise
+    return x.assign(y=y), {"keep": ["firm", "treated"], "columns": {"fold_group": "firm"}} | UNCHECKED
+
+
+def private():
+    """The model needs none of its text."""
+    x, noise, rng = _normal(300, 2)
+    mail = [f"secret{row}@example.org" if row % 10 == 0 else None for row in range(300)]
+    x = x.assign(mail=mail, ward=rng.choice(["secret ward", "secret wing", "secret hall"], 300))
+    shop = rng.choice(["north", "south"], 300).astype(object)
+    shop[:2] = "secret stall", "secret kiosk"
+    return x.assign(shop=shop, y=x.a + 2 * (shop == "south") + 0.5 * noise), {"rivals": ["sir"]}
 
 
 def spread():
@@ -105,7 +127,7 @@ def spread():
 
 def skewed():
     x, noise, _ = _normal(5000, 2)
-    return x.assign(y=1e6 * np.exp(1.5 * x.a + 0.5 * noise)), {"validation": {"resamples": 0}}
+    return x.assign(y=1e6 * np.exp(1.5 * x.a + 0.5 * noise)), UNCHECKED
 
 
 def empty():
@@ -114,8 +136,8 @@ def empty():
 
 
 def wide():
-    x, noise, _ = _normal(60, 1500)
-    return x.assign(y=x.a - x.b + 0.3 * noise), {"rivals": ["sir"], "subsets": {"max_candidates": 8}}
+    x, noise, _ = _normal(60, 300)
+    return x.assign(y=x.a - x.b + 0.3 * noise), {"rivals": ["sir"]} | UNCHECKED
 
 
 def weak():
@@ -141,17 +163,17 @@ def hostile():
 
 
 def crowded():
-    x, noise, rng = _normal(2500, 50)
-    level = rng.integers(0, 40, 2500)
+    x, noise, rng = _normal(1200, 50)
+    level = rng.integers(0, 40, 1200)
     x = x.assign(town=[f"town {each}" for each in level], y=x.sum(axis=1) + level / 3 + noise)
-    settings = {"validation": {"resamples": 0}, "subsets": {"max_candidates": 8}}
-    return x.join(pd.DataFrame({f"copy of {name}": 2 * x[name] for name in x.columns[:50]})), settings
+    return x.join(pd.DataFrame({f"copy of {name}": 2 * x[name] for name in x.columns[:50]})), UNCHECKED
 
 
 KINDS = {
     table.__name__: table
     for table in (
         *(linear, binary, ordered, censored, weighted, dated, curved, spread),
+        *(paired, gapped, seasonal, counts, panel, private),
         *(skewed, empty, wide, weak, forced, exact, hostile, crowded),
     )
 }

@@ -1,20 +1,32 @@
 import csv
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from rankdex import RankL1, RankOLS, SparseIndex
-from rankdex.pipeline.analysis import REPORT_FILES
-from rankdex.pipeline.results import read_result
-from rankdex.report.results import Results
-from rankdex.report.summary import summarise
+from rankdex.analysis.summarise import summarise
+from rankdex.core.errors import InputError
+from rankdex.core.validation.findings import FewRows
+from rankdex.pipeline.stages import REPORT_FILES
+from rankdex.report.stored import read_summary
 from rankdex.store.models import SavedModel
-from rankdex.tables.interim import read_designs
 from tests.report import harness
-from tests.report.harness import HOSTILE, KINDS
+from tests.report.harness import HOSTILE, KINDS, UNCHECKED, analyse, typed
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+
+
+def keys(value, path=""):
+    """Every key's path, but for those that are a user's names."""
+    if isinstance(value, list):
+        return {key for each in value for key in keys(each, path)}
+    if not isinstance(value, dict) or path.endswith(("direction", "coefficients", "settings", "software")):
+        return {path}
+    return {path}.union(*(keys(each, f"{path}.{key}") for key, each in value.items()))
 
 
 def codes(done):
@@ -22,11 +34,11 @@ def codes(done):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_published_files_agree_with_each_other(analysis, kind):
-    done = analysis(kind)
-    assert sorted(path.name for path in done.folder.iterdir()) == sorted(REPORT_FILES)
-    summary = json.loads((done.folder / "summary.json").read_text(), parse_constant=pytest.fail)
-    assert summary["format"] == 1
+def test_the_published_files_agree_with_each_other(analysis, saved, kind):
+    folder = saved(kind)
+    assert sorted(path.name for path in folder.glob("[!.]*")) == sorted(REPORT_FILES)
+    summary = json.loads((folder / "summary.json").read_text(), parse_constant=pytest.fail)
+    assert summary == analysis(kind).summary == read_summary(folder / "summary.json").model_dump(mode="json")
     assert summary["data"]["version"] == summary["run"]["version"]
     assert {"delta", "cp", "sp", "press", "bic"} <= summary["subsets"].keys()
     for answer in (summary, *filter(None, summary["methods"].values())):
@@ -34,11 +46,59 @@ def test_the_published_files_agree_with_each_other(analysis, kind):
         assert all(weights)
         assert np.linalg.norm(weights) == pytest.approx(1 if answer["selected"] else 0)
 
-    saved = SavedModel.load(done.folder / "model.json")
-    assert sorted(saved.selected) == sorted(summary["selected"])
-    table = pd.read_csv(done.folder / "coefficients.csv")
-    assert table.direction.tolist() == pytest.approx(saved.index.coef)
-    assert {saved.encoding.names[row]: saved.index.coef[row] for row in saved.index.selected} == summary["direction"]
+    order = summary["selected"]
+    assert [each["column"] for each in summary["drivers"]] == [each["column"] for each in summary["ladder"]] == order
+    assert order[: len(summary["headline"])] == summary["headline"]
+    assert list(analysis(kind).effects.column.unique()) == order
+    assert sorted(SavedModel.load(folder / "model.json").variables.column_names) == sorted(order)
+    table = pd.read_csv(folder / "coefficients.csv")
+    assert sorted(table.direction[table.direction != 0]) == pytest.approx(sorted(summary["direction"].values()))
+
+
+def test_every_key_of_format_1_is_still_there(analysis):
+    old = json.loads(next((FIXTURES / "format-1").rglob("summary.json")).read_text())
+    assert keys(old) <= keys(analysis("linear").summary)
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.rglob("summary.json")), ids=lambda path: path.parent.name[:8])
+def test_a_stored_summary_opens_whole(path):
+    stored, read = json.loads(path.read_text()), read_summary(path).model_dump(mode="json")
+    assert keys(stored) <= keys(read)
+    assert all(read[key] == stored[key] for key in ("selected", "direction", "methods", "subsets", "run"))
+    assert [each["terms"] for each in read["drivers"]] == [each["terms"] for each in stored["drivers"]]
+
+
+@pytest.mark.parametrize(("text", "message"), [('{"format": 3}', "newer rankdex"), ('{"format": 1}', "damaged")])
+def test_a_summary_that_cannot_be_read_says_why(tmp_path, text, message):
+    (tmp_path / "summary.json").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_summary(tmp_path / "summary.json")
+
+
+def test_no_shared_file_holds_an_unused_columns_cell_or_a_rare_value(analysis, saved):
+    assert set(analysis("private").selected) == {"a", "shop"}
+    assert any(term.startswith("ward[") for term in analysis("private").summary["methods"]["rank_ols"]["direction"])
+    assert not [name for name in REPORT_FILES if "secret" in (saved("private") / name).read_text(encoding="utf-8")]
+
+
+def test_a_panels_units_do_not_swell_the_page_or_the_tables(analysis, saved):
+    summary = typed(analysis("panel"))
+    assert summary.driver("firm").levels == 1500
+    assert len(summary.driver("firm").terms) <= 100
+    assert len(analysis("panel").effects) <= 102
+    assert (saved("panel") / "report.html").stat().st_size < 400_000
+
+
+def test_rows_to_check_are_named_by_their_lines(tmp_path):
+    table, _ = harness.exact()
+    table.assign(y=table.y.mask(table.index < 3)).to_csv(tmp_path / "t.csv", index=False)
+    results = analyse(tmp_path / "t.csv", UNCHECKED)._results
+    finding = FewRows(columns=(0,), change="dropped", rows=(4, 0), count=2)
+    (warning,) = summarise(
+        replace(results, validation=results.validation.model_copy(update={"warnings": (finding,)}))
+    ).warnings
+    assert "lines 5 and 9 of the file" in warning.message  # after the header, and three rows with no response
+    assert warning.figures["lines"] == [5, 9]
 
 
 def test_the_summary_holds_the_estimators_numbers(analysis):
@@ -53,7 +113,7 @@ def test_the_summary_holds_the_estimators_numbers(analysis):
         assert [answer["direction"].get(name, 0) for name in "abcde"] == pytest.approx(coef, abs=1e-7)
 
 
-def test_columns_come_strongest_first_with_a_factor_measured_whole(analysis):
+def test_a_columns_importance_is_the_sd_of_its_part_with_a_factor_measured_whole(analysis):
     table, _ = harness.linear()
     days = (table.opened - table.opened.min()).dt.days
     shop = table.shop.map({"north": 0, "south": 6, "east": -5})
@@ -61,13 +121,12 @@ def test_columns_come_strongest_first_with_a_factor_measured_whole(analysis):
     summary = analysis("linear").summary
     sizes = {driver["column"]: driver["importance"] for driver in summary["drivers"]}
     assert sizes == pytest.approx({name: part.std() / table.y.std() for name, part in parts.items()}, abs=0.015)
-    assert summary["selected"] == sorted(sizes, key=sizes.get, reverse=True)
 
 
-def test_the_same_run_gives_the_same_bytes(analysis, analyse_table):
-    again = analyse_table(harness.linear()[0])
+def test_the_same_run_gives_the_same_bytes(saved, tmp_path):
+    analyse(*harness.paired()).save(tmp_path)
     for name in REPORT_FILES:
-        assert (again.folder / name).read_bytes() == (analysis("linear").folder / name).read_bytes()
+        assert (tmp_path / name).read_bytes() == (saved("paired") / name).read_bytes()
 
 
 def test_with_more_columns_than_rows_what_is_undefined_is_null_and_explained(analysis):
@@ -94,8 +153,9 @@ def test_rivals_keep_their_own_names(analysis):
     assert len(methods["sir"]["selected"]) == 5 > len(methods["naik_tsai"]["selected"])
 
 
-def test_names_cannot_become_formulas_in_the_csv(analysis):
-    with open(analysis("hostile").folder / "coefficients.csv", encoding="utf-8", newline="") as file:
+@pytest.mark.parametrize("name", ["coefficients.csv", "effects.csv"])
+def test_names_cannot_become_formulas_in_the_csv(analysis, saved, name):
+    with open(saved("hostile") / name, encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     assert "'=1+1" in [row["column"] for row in rows]
     assert not any(cell.startswith("=") for row in rows for cell in row.values())
@@ -103,12 +163,7 @@ def test_names_cannot_become_formulas_in_the_csv(analysis):
 
 
 def test_an_exact_tie_is_one_warning_however_many_methods_meet_it(analysis):
-    done = analysis("binary")
-    stages = done.folder.parent
-    methods = {name: read_result(stages / f"{name}.json")[0] for name in ("rank_ols", "rank_l1")}
-    methods["rank_l1"]["details"]["ties"] = [[0, 3]]
-    model = replace(SavedModel.load(done.folder / "model.json").index, ties=[[0, 3]])
-    others = [read_result(stages / f"{name}.json") for name in ("criteria", "validate")]
-    results = Results(read_designs(stages / "standardise.arrow")[0], model, methods, *others, done.summary["run"])
-    ties = [warning for warning in summarise(results)["warnings"] if warning["code"] == "exact_tie"]
-    assert [warning["columns"] for warning in ties] == [["a", "d"]]
+    results = analysis("binary")._results
+    model, fit = (each.model_copy(update={"ties": [[0, 3]]}) for each in (results.model, results.rank_l1))
+    warnings = summarise(replace(results, model=model, rank_l1=fit)).warnings
+    assert [warning.columns for warning in warnings if warning.code == "exact_tie"] == [["a", "d"]]

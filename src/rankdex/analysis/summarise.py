@@ -66,6 +66,7 @@ def _data(results: Results) -> typed.Data:
         commonest_share=by_value.max() / by_value.sum(),
         censored_rows=None if problem.censored is None else int(problem.censored.sum()),
         exposure=design.schema.exposure.name if design.schema.exposure else None,
+        dependence=design.structure.sentences(),
     )
 
 

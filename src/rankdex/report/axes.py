@@ -1,6 +1,7 @@
 """Axes for an analysis's plots, in the columns' own terms."""
 
 import math
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -8,6 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
 from rankdex.report.plots import COLOURS, panel
@@ -17,7 +20,7 @@ BLUE, ORANGE, GREY, INK = COLOURS[0], COLOURS[1], "#b4bec8", "#36424e"
 WIDTH = 3.7  # inches: a phone shows this at full size
 LONGEST_TICK = 13
 LONGEST_LABEL = 20
-_CHARACTER = 0.07  # inches, for a tick label in the widest usual font
+_TICK_FONT = FontProperties(family=["DejaVu Sans"], size=8)  # wider than any font that a browser is likely to use
 
 
 def small_panel(xlabel: str = "", height: float = 2.2) -> Axes:
@@ -25,17 +28,22 @@ def small_panel(xlabel: str = "", height: float = 2.2) -> Axes:
 
 
 def fit_margins(axes: Axes) -> Axes:
-    """Make room for the labels by their length. Matplotlib's own layout would draw each plot three times over."""
+    """Make room for the labels by their widths. Matplotlib's own layout would draw each plot three times over."""
     figure = axes.get_figure(root=True)
     assert figure is not None
     figure.set_layout_engine("none")
     width, height = figure.get_size_inches()
     labels = axes.yaxis.get_major_formatter().format_ticks(list(axes.yaxis.get_majorticklocs()))
-    left = 0.16 + _CHARACTER * max(map(len, labels), default=0)
+    left = 0.14 + max(map(_inches, labels), default=0)
     top = 0.08 + 0.3 * bool(axes.texts or axes.yaxis.get_major_formatter().get_offset())
     bottom = 0.28 + 0.17 * bool(axes.get_xlabel())
     axes.set_position((left / width, bottom / height, 1 - (left + 0.22) / width, 1 - (bottom + top) / height))
     return axes
+
+
+def _inches(label: str) -> float:
+    known = re.sub("[^ -ӿ…−]", "W", label)  # the font lacks most other scripts
+    return text_to_path.get_text_width_height_descent(known, _TICK_FONT, ismath=False)[0] / 72
 
 
 def plain_ticks(axis: Axis, percent: bool = False) -> None:

@@ -33,7 +33,7 @@ class PathPlot:
 
 def link_plot(link: LinkExhibit, kind: str, labels: list[str]) -> LinkPlot:
     index, y, weights, grid = link.index, link.y, link.weights, link.grid
-    axes = small_panel("Index (the chosen columns combined)", HEIGHT)
+    axes = small_panel("Index", HEIGHT)
     axes.set_xlim(*_limits(index))
     plain_ticks(axes.xaxis)
     if kind == "binary":
@@ -68,7 +68,8 @@ def path_plot(path: PathExhibit, c: float | None) -> PathPlot | None:
     # The mark on the left stands taller, so that its label clears the other.
     for height, (place, label, dashes) in zip((1.0, 1.08), sorted(marks, reverse=True), strict=False):
         axes.axvline(place, ymax=height, marker="", color=INK, linewidth=1, linestyle=dashes, clip_on=False)
-        axes.text(place, height + 0.015, label, transform=axes.get_xaxis_transform(), fontsize=8.5)
+        side = "right" if place > 0.75 * end and len(marks) == 1 else "center" if place > 0.75 * end else "left"
+        axes.text(place, height + 0.015, label, transform=axes.get_xaxis_transform(), fontsize=8.5, ha=side)
     axes.set_xlim(norms[0] - 0.02 * end, 1.02 * end)
     plain_ticks(axes.xaxis)
     plain_ticks(axes.yaxis)

@@ -39,7 +39,8 @@ class Point:
 
 def answer_text(summary: Summary, width: int | None = None) -> str:
     width = width or min(max(get_terminal_size((WIDEST, 0)).columns, NARROWEST), WIDEST)
-    shown, left_out = _Answer(summary, width).points(), []
+    shown = _Answer(summary, width).points()
+    left_out: list[Point] = []
     while len(lines := _laid_out(shown) + _pointer(left_out)) > MOST_LINES:
         left_out.append(max(reversed(shown), key=lambda point: point.need))
         shown.remove(left_out[-1])
@@ -100,7 +101,7 @@ class _Answer:
         opening = self.opening
         heading = f"Effects on {plain(self.effects.units.moved())}"
         if self.summary.validation.resamples:
-            heading += ", with 95% intervals (on the left, the share of the model's gain so far)"
+            heading += " (95% intervals), after the share of the gain so far"
         heading = "\n".join(self._wrapped(heading, self.width))
         few = opening.folded if len(opening.folded) <= MOST_FOLDED else []
         labels = [self._labels(driver) for driver in opening.leading + few]

@@ -8,6 +8,7 @@ from rankdex.report.words import METHODS, fixed, named, percent
 
 WORTH_SAYING = 0.03  # a smaller share of the held-out error is within its noise
 RANKING_NOISE = 0.01  # and so is a smaller difference in AUC or concordance
+NEXT_TO_NOTHING = 0.002  # of the error without the columns: two exact fits differ by less
 NOT_MEASURED = "Not measured: this run skipped the test on rows that the model has not seen."
 _BASELINES: tuple[Method, ...] = ("boosting", "lasso", "least_squares")
 
@@ -52,7 +53,7 @@ class Accuracy:
         if rival.concordance is not None and self.ours.concordance is not None:
             ahead = rival.concordance > self.ours.concordance + RANKING_NOISE
             return f"{title} did better, with a concordance of {fixed(rival.concordance)}.{cost}" * ahead
-        if self.gain(rival) - max(gain, 0) <= WORTH_SAYING * (1 - max(gain, 0)):
+        if self.gain(rival) - max(gain, 0) <= max(WORTH_SAYING * (1 - max(gain, 0)), NEXT_TO_NOTHING):
             return ""
         if self.as_chances:
             return f"{title} did better: its chances had {percent(self.gain(rival))} less error.{cost}"

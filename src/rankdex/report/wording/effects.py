@@ -94,15 +94,20 @@ class EffectWording:
         elif not effect.is_clear and driver.forced:
             arrow, outcome = "both", f"{outcome}, but the table cannot tell that from no effect"
         rows = "" if effect.rows is None else f" ({counted(round(effect.rows), 'row')})"
-        contrast = f"{value_of(effect.end)}{rows} rather than {value_of(effect.start)}"
+        start, end = value_of(effect.start), value_of(effect.end)
+        only_gaps = all(each.kind in ("gap", "code") for each in driver.effects)
+        if effect.kind in ("gap", "code"):
+            start = "an ordinary value" if only_gaps else start
+            brief = f"{'the code ' * (effect.kind == 'code')}{end} against {start}"
+            end += ", which looks like a code" * (effect.kind == "code")
+        contrast = f"{end}{rows}{',' * (effect.kind == 'code')} rather than {start}"
         if effect.kind == "step":
             step = position(effect.end) - position(effect.start)
-            contrast = brief = f"{duration(step)} later" if driver.kind == "date" else f"{number(step)} higher"
-        elif effect.kind == "code":
-            contrast = f"{value_of(effect.end)}, which looks like a code{rows}, rather than {value_of(effect.start)}"
+            size = f"{duration(step)} later" if driver.kind == "date" else f"{number(step)} higher"
+            contrast = brief = f"{size} (from {start})"
         sentence = f"When {column} is {contrast}, {units.moved()} {outcome}."
-        if effect.kind in ("gap", "code") and all(each.kind in ("gap", "code") for each in driver.effects):
-            sentence += " Its other values show no effect." * (effect is driver.effects[-1])
+        if only_gaps and effect is driver.effects[-1]:
+            sentence += " Which ordinary value it holds makes no clear difference."
         return Statement(sentence, [effect], arrow, brief)
 
     def _curve(self, driver: Driver) -> Statement:

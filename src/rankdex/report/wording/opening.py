@@ -7,6 +7,7 @@ from rankdex.report.words import all_named, capital, named, number, percent
 
 MOST_LEADING = 10  # columns that are told in full; a headline longer than this is no headline
 MOST_FOLDED = 4  # so many of the others still get a plot, and a row in the terminal
+MOST_UNFOLDED = 3  # a model so small is shown whole
 MOST_PAIRS = 2
 MOST_GROUPS = 3
 BADGES = {"firm": "Firm", "likely": "Likely", "tentative": "Tentative", "forced": "On request", None: ""}
@@ -24,6 +25,7 @@ class Opening:
             for pair in summary.pair_effects
             if pair.is_marked and not leading.isdisjoint((pair.first, pair.second))
         ][:MOST_PAIRS]
+        self.is_short = len(told) <= MOST_UNFOLDED
         self.shares = {step.column: step.share for step in summary.ladder}
 
     def instability(self) -> str:
@@ -53,7 +55,8 @@ class Opening:
         forced = [driver.column for driver in self.summary.drivers if driver.forced]
         found = [driver for driver in self.summary.drivers if not driver.forced]
         if not found and forced:
-            return f"The model holds only {all_named(forced)}, included on request."
+            verdict = self._question(adjusted=False) if self.summary.validation.resamples else ""
+            return f"The model holds only {all_named(forced)}, included on request. {verdict}".rstrip()
         if not found:
             none = f"None of the {total:,} columns examined shows a" if total > 1 else "The column examined shows no"
             return f"{none} clear link with {self.response}."
@@ -61,7 +64,7 @@ class Opening:
         answer = self._found([driver for driver in self.leading if not driver.forced], len(found))
         return f"{question} Beyond that, {answer}" if question else capital(answer)
 
-    def _question(self) -> str:
+    def _question(self, adjusted: bool = True) -> str:
         """Forced columns are usually what the analysis is about."""
         asked = [driver for driver in self.leading if driver.forced]
         clear = [driver.column for driver in asked if any(effect.is_clear for effect in driver.effects)]
@@ -73,7 +76,7 @@ class Opening:
             for names, verbs, verdict in ((clear, ("has", "have"), "a clear"), (unclear, ("shows", "show"), "no clear"))
             if names
         ]
-        return f"With the other columns allowed for, {', and '.join(verdicts)}." if asked else ""
+        return f"{'With the other columns allowed for, ' * adjusted}{', and '.join(verdicts)}." if asked else ""
 
     def _found(self, leading: list[Driver], chosen: int) -> str:
         if not leading:
