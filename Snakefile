@@ -5,11 +5,10 @@ key, `plan` says which outputs of the earlier stages a job reads. A job's settin
 reach its script in a file, so that no text of a user's meets a shell.
 """
 
-from rankdex.pipeline.stages import KEY_PATTERN, REPORT_FILES, SCRIPTS, STUDY_FILES
+from rankdex.pipeline.stages import KEY_PATTERN, REPORT_FILES, STUDY_FILES
 from rankdex.workflow import Plan
 
 plan = Plan(workflow, config)
-python, scripts = plan.python, str(SCRIPTS)
 
 
 wildcard_constraints:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from rankdex.core.errors import InputError
 from rankdex.pipeline.jobs import JOBS_FILE, JOBS_VARIABLE, SERVER_VARIABLE, Job, Jobs
-from rankdex.pipeline.stages import PACKAGE
+from rankdex.pipeline.stages import PACKAGE, WORKFLOW_ROOT
 
 if TYPE_CHECKING:
     from rankdex.planning import Planner
@@ -29,7 +29,7 @@ class Plan:
         given, server = os.environ.pop(JOBS_VARIABLE, None), os.environ.pop(SERVER_VARIABLE, None)
         self._given = given if workflow.is_main_process else JOBS_FILE
         client = ["-I", "-S", str(PACKAGE / "pipeline" / "fork_client.py"), server] if server else []
-        self.python = [sys.executable, *client]
+        self._python = [sys.executable, *client]
         if (
             given
             and workflow.is_main_process
@@ -57,6 +57,10 @@ class Plan:
     def stored_table(self, wildcards: Wildcards) -> list[str]:
         """A dry run names the user's own file, unless Snakemake would take a part of its path for a wildcard."""
         return [path for path in self._job(wildcards).inputs[""] if "{" not in path]
+
+    def script(self, path: str) -> Callable[[Wildcards], list[str]]:
+        """The command that runs one of the workflow's scripts."""
+        return lambda _: [*self._python, str(WORKFLOW_ROOT / path)]
 
     def settings(self, wildcards: Wildcards) -> str:
         return self._job(wildcards).settings_file

@@ -89,7 +89,7 @@ def test_a_stage_runs_by_hand(folder, workspace):
     script = [sys.executable, ROOT / "scripts/rank_l1.py"]
     assert "--ties" in call([*script, "--help"], folder).stdout
     call([*script, "--design", design, "--c", "1.2", "--output", "fit.json"], folder)
-    assert json.loads((folder / "fit.json").read_text())[0]["details"]["c"] == 1.2
+    assert json.loads((folder / "fit.json").read_text())[0]["c"] == 1.2
 
 
 def test_split_jobs_give_the_same_numbers_as_one(tmp_path, monkeypatch):

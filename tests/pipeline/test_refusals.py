@@ -66,7 +66,7 @@ def test_predict_names_a_missing_column_and_refuses_a_newer_model(refusal, folde
     frame().drop(columns="b").to_csv(folder / "new.csv", index=False)
     model = workspace / "reports/t/model.json"
     assert "lack 'b'" in refusal("predict", str(model), "new.csv", "--output", "o.csv")
-    model.write_text(json.dumps(json.loads(model.read_text()) | {"format": 2}))
+    model.write_text(json.dumps(json.loads(model.read_text()) | {"format": 99}))
     assert "newer rankdex" in refusal("predict", str(model), "t.csv", "--output", "o.csv")
     assert not (folder / "o.csv").exists()
 

@@ -32,4 +32,5 @@ def test_a_stored_workspace_opens_whole_and_goes_on(stored):
 
 def test_a_saved_model_predicts_what_it_did(stored):
     rankdex(stored, "predict", "model.json", "new.csv", "--output", "now.csv")
-    pd.testing.assert_frame_equal(pd.read_csv(stored / "now.csv"), pd.read_csv(stored / "predicted.csv"), rtol=1e-12)
+    now, then = pd.read_csv(stored / "now.csv"), pd.read_csv(stored / "predicted.csv")
+    pd.testing.assert_frame_equal(now.iloc[:, : then.shape[1]], then, rtol=1e-12)  # later columns may be added

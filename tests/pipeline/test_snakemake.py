@@ -20,7 +20,7 @@ def test_each_stage_has_a_rule_that_names_its_script_and_its_output():
     assert {script.stem for script in ROOT.glob("scripts/*.py")} == {*ENDINGS, "publish"}
     for stage, ending in ENDINGS.items():
         assert f'"data/cache/{stage}/{{key}}{ending}"' in rules[stage]
-        assert f"/{stage}.py " in rules[stage]
+        assert f'"scripts/{stage}.py"' in rules[stage]
 
 
 def test_in_a_copied_workspace_snakemake_sees_the_whole_chain_and_nothing_to_do(workspace):

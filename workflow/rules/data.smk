@@ -7,6 +7,7 @@ rule ingest:
     log:
         "data/logs/ingest/{key}.log",
     params:
+        script=plan.script("scripts/ingest.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -15,7 +16,7 @@ rule ingest:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/ingest.py --file {input.file:q} "
+        "{params.script:q} --file {input.file:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -29,6 +30,7 @@ rule standardise:
     log:
         "data/logs/standardise/{key}.log",
     params:
+        script=plan.script("scripts/standardise.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -37,5 +39,5 @@ rule standardise:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/standardise.py --table {input.table:q} --file {input.file:q} "
+        "{params.script:q} --table {input.table:q} --file {input.file:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"

@@ -8,6 +8,7 @@ rule rank_ols:
     log:
         "data/logs/rank_ols/{key}.log",
     params:
+        script=plan.script("scripts/rank_ols.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -16,7 +17,7 @@ rule rank_ols:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/rank_ols.py --design {input.design:q} "
+        "{params.script:q} --design {input.design:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -29,6 +30,7 @@ rule rank_l1:
     log:
         "data/logs/rank_l1/{key}.log",
     params:
+        script=plan.script("scripts/rank_l1.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -37,7 +39,7 @@ rule rank_l1:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/rank_l1.py --design {input.design:q} "
+        "{params.script:q} --design {input.design:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -50,6 +52,7 @@ rule refine:
     log:
         "data/logs/refine/{key}.log",
     params:
+        script=plan.script("scripts/refine.py"),
         settings=plan.settings,
     threads: plan.threads
     priority: 1
@@ -59,7 +62,7 @@ rule refine:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/refine.py --design {input.design:q} "
+        "{params.script:q} --design {input.design:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -72,6 +75,7 @@ rule method:
     log:
         "data/logs/method/{key}.log",
     params:
+        script=plan.script("scripts/method.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -80,7 +84,7 @@ rule method:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/method.py --design {input.design:q} "
+        "{params.script:q} --design {input.design:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -94,6 +98,7 @@ rule criteria:
     log:
         "data/logs/criteria/{key}.log",
     params:
+        script=plan.script("scripts/criteria.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -102,7 +107,7 @@ rule criteria:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/criteria.py --design {input.design:q} "
+        "{params.script:q} --design {input.design:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -117,6 +122,7 @@ rule validate:
     log:
         "data/logs/validate/{key}.log",
     params:
+        script=plan.script("scripts/validate.py"),
         settings=plan.settings,
     threads: plan.threads
     priority: 1
@@ -126,5 +132,5 @@ rule validate:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/validate.py --design {input.design:q} --index {input.index:q} "
+        "{params.script:q} --design {input.design:q} --index {input.index:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"

@@ -13,6 +13,7 @@ rule aggregate:
     log:
         "data/logs/aggregate/{key}.log",
     params:
+        script=plan.script("scripts/aggregate.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -21,7 +22,7 @@ rule aggregate:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/aggregate.py --design {input.design:q} --rank-ols {input.rank_ols:q} "
+        "{params.script:q} --design {input.design:q} --rank-ols {input.rank_ols:q} "
         "--rank-l1 {input.rank_l1:q} --index {input.index:q} "
         "--criteria {input.criteria:q} --validation {input.validation:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
@@ -36,6 +37,7 @@ rule report:
     log:
         "data/logs/report/{key}.log",
     params:
+        script=plan.script("scripts/report.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -44,7 +46,7 @@ rule report:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/report.py --results {input.results:q} "
+        "{params.script:q} --results {input.results:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -58,10 +60,11 @@ rule publish:
     wildcard_constraints:
         name="(?!study-(?:paper|subsets|stress)/)[^/]+",
     params:
+        script=plan.script("scripts/publish.py"),
         plan=plan.settings,
     localrule: True
     shell:
-        "{python:q} {scripts:q}/publish.py --report {input.report} --plan {params.plan}"
+        "{params.script:q} --report {input.report} --plan {params.plan}"
 
 
 use rule publish as publish_by_key with:

@@ -5,6 +5,7 @@ rule generate:
     log:
         "data/logs/generate/{key}.log",
     params:
+        script=plan.script("scripts/generate.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -13,7 +14,7 @@ rule generate:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/generate.py "
+        "{params.script:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -27,6 +28,7 @@ rule tally:
     log:
         "data/logs/tally/{key}.log",
     params:
+        script=plan.script("scripts/tally.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -35,7 +37,7 @@ rule tally:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/tally.py "
+        "{params.script:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -46,6 +48,7 @@ rule claim:
     log:
         "data/logs/claim/{key}.log",
     params:
+        script=plan.script("scripts/claim.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -54,7 +57,7 @@ rule claim:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/claim.py "
+        "{params.script:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -68,6 +71,7 @@ rule paper_report:
     log:
         "data/logs/paper_report/{key}.log",
     params:
+        script=plan.script("scripts/paper_report.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -76,7 +80,7 @@ rule paper_report:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/paper_report.py --tally {input.tally:q} "
+        "{params.script:q} --tally {input.tally:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -89,6 +93,7 @@ rule stress_report:
     log:
         "data/logs/stress_report/{key}.log",
     params:
+        script=plan.script("scripts/stress_report.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -97,7 +102,7 @@ rule stress_report:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/stress_report.py --tally {input.tally:q} "
+        "{params.script:q} --tally {input.tally:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -108,6 +113,7 @@ rule subset_draws:
     log:
         "data/logs/subset_draws/{key}.log",
     params:
+        script=plan.script("scripts/subset_draws.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -116,7 +122,7 @@ rule subset_draws:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/subset_draws.py "
+        "{params.script:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -129,6 +135,7 @@ rule subsets_report:
     log:
         "data/logs/subsets_report/{key}.log",
     params:
+        script=plan.script("scripts/subsets_report.py"),
         settings=plan.settings,
     threads: plan.threads
     resources:
@@ -137,7 +144,7 @@ rule subsets_report:
     group:
         plan.group
     shell:
-        "{python:q} {scripts:q}/subsets_report.py "
+        "{params.script:q} "
         "--output {output} --threads {threads} @{params.settings} &> {log}"
 
 
@@ -150,7 +157,8 @@ rule publish_study:
     wildcard_constraints:
         name="study-(?:paper|subsets|stress)",
     params:
+        script=plan.script("scripts/publish.py"),
         plan=plan.settings,
     localrule: True
     shell:
-        "{python:q} {scripts:q}/publish.py --report {input.report} --plan {params.plan}"
+        "{params.script:q} --report {input.report} --plan {params.plan}"
