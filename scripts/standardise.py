@@ -19,8 +19,8 @@ def main(
     keep: Sequence[str] = (),
     columns: ColumnOptions | None = None,
 ) -> None:
-    with writing(output) as file:
-        file.add_design(standardise(load_table(table, file), response, drop, keep, columns, file.stack))
+    with writing(output) as writer:
+        writer.add_design(standardise(load_table(table, file), response, drop, keep, columns, writer.stack))
 
 
 if __name__ == "__main__":
