@@ -64,6 +64,11 @@ def test_new_cells_are_read_as_the_fitted_ones_were(shops, saved, written):
         model.predict(written("area,city\n110 lb,Oslo\n"))
 
 
+def test_settings_say_how_to_read_the_new_rows(shops, saved):
+    found = saved(shops).predict(shops.head(1).assign(area=-1.0), {"read.missing": "-1"})
+    assert found["unseen"].tolist() == ["area"]
+
+
 def test_a_model_with_no_columns_still_answers_each_row(shops, saved, written):
     model = saved(shops.assign(y=np.random.default_rng(5).normal(size=300)))
     assert model.selected == []
@@ -122,6 +127,13 @@ def test_a_model_of_format_1_predicts_what_it_did():
     expected = pd.read_csv(FORMAT_1 / "predicted.csv")
     found = rankdex.load(FORMAT_1 / "model.json").predict(FORMAT_1 / "new.csv")
     pd.testing.assert_frame_equal(found[expected.columns], expected, rtol=1e-12)
+
+
+def test_a_model_of_format_1_takes_a_word_among_numbers_for_a_gap(written):
+    model, rows = rankdex.load(FORMAT_1 / "model.json"), "a,b,kind\n" + "0,1,red\n0,2,red\n" * 5
+    pd.testing.assert_frame_equal(*(model.predict(written(f"{rows}0,{cell},red\n")) for cell in ("rotary", "")))
+    with pytest.raises(InputError, match="'b' must hold numbers, but has 'large'"):
+        model.predict(written("a,b,kind\n0,large,red\n"))
 
 
 @pytest.mark.parametrize(("change", "message"), [({"format": 99}, "Upgrade"), ({"index": {}}, "damaged")])

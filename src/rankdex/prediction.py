@@ -1,7 +1,7 @@
 """A saved model applied to new rows, with the answers in the response's own terms."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rankdex.core.errors import InputError
 from rankdex.core.problem import Floats
 from rankdex.core.wording import counted
-from rankdex.settings import Settings, assign, validate
+from rankdex.settings import Settings, changed, flatten, validate
 from rankdex.store.models import SavedModel
 from rankdex.tables.cell_format import CellFormat
 from rankdex.tables.coding import CodedRows, code_column, code_rows
@@ -63,27 +63,30 @@ class Predictor:
     def __repr__(self) -> str:
         return f"Predictor({self.response!r} from {self.selected})"
 
-    def predict(self, rows: Any) -> "DataFrame":
-        """One row for each row of a pandas or polars DataFrame, or of a file, as `rankdex predict` writes them."""
+    def predict(self, rows: Any, settings: Mapping[str, Any] | None = None) -> "DataFrame":
+        """One row for each row of a pandas or polars DataFrame, or of a file, as `rankdex predict` writes them.
+
+        `settings` takes the `read.*` settings.
+        """
         import pandas as pd
 
         if isinstance(rows, str | PathLike):
-            batches = self.batches(Path(rows), [], Remarks())
+            batches = self.batches(Path(rows), settings or {}, Remarks())
             return pd.concat(map(pd.DataFrame, batches), ignore_index=True)
         if not hasattr(rows, "columns"):
             raise InputError(f"The new rows must be a DataFrame or a file's path, not {type(rows).__name__}.")
-        answers = self._answer(from_frame(rows, self._options([]), self._formats()), Remarks())
+        answers = self._answer(from_frame(rows, self._options(settings or {}), self._formats()), Remarks())
         return pd.DataFrame(answers, index=rows.index if isinstance(rows, pd.DataFrame) else None)
 
-    def batches(self, path: Path, settings: list[str], remarks: Remarks) -> Iterator[Answers]:
-        """A file's predictions, a part at a time. `settings` are `read.*` assignments."""
+    def batches(self, path: Path, settings: Mapping[str, Any], remarks: Remarks) -> Iterator[Answers]:
+        """A file's predictions, a part at a time."""
         for table in read_batches(path, self._options(settings), self._formats()):
             yield self._answer(table, remarks)
 
-    def _options(self, settings: list[str]) -> ReadOptions:
+    def _options(self, settings: Mapping[str, Any]) -> ReadOptions:
         fitted = self.saved.run.settings.get("read")
         lasting = {key: fitted[key] for key in _LASTING_SETTINGS if isinstance(fitted, dict) and key in fitted}
-        return validate(_Reading, assign(_Reading, {"read": lasting}, settings)).read
+        return validate(_Reading, changed(_Reading, {"read": lasting}, flatten(settings))).read
 
     def _formats(self) -> dict[str, CellFormat | None]:
         schema = self.saved.variables

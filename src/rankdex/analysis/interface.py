@@ -1,5 +1,6 @@
 """A finished analysis, for a notebook or a program. Pages, plots and DataFrames are made only when asked for."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from html import escape
 from os import PathLike
@@ -57,9 +58,9 @@ class Analysis:
         first, last = (coded(self._results.design.schema.columns[place], value) for value in (start, end))
         return named_effect(self._results, self._results.effects.compare(place, first, last))
 
-    def predict(self, rows: Any) -> "DataFrame":
+    def predict(self, rows: Any, settings: Mapping[str, Any] | None = None) -> "DataFrame":
         """What `rankdex predict` writes, for a DataFrame or a file's path."""
-        return Predictor(self._results.saved_model).predict(rows)
+        return Predictor(self._results.saved_model).predict(rows, settings)
 
     def plot(self, column: str) -> "Figure":
         """A selected column's effect, with its 95% band and the spread of the data."""

@@ -10,6 +10,7 @@ from typer import Argument
 from rankdex.cli.common import ForceOption, OutputOption, SetOption, SheetOption, check_output, shortcuts
 from rankdex.cli.terminal import say, say_list
 from rankdex.core.errors import InputError
+from rankdex.settings import split_assignments
 from rankdex.store.files import replacing
 from rankdex.store.versions import check_table
 
@@ -36,7 +37,7 @@ def predict(
     if output.exists() and (output.samefile(table) or output.samefile(model)):
         raise InputError(f"{output} is one of the inputs. Choose another name.")
     predictor, remarks = load(model), Remarks()
-    batches = predictor.batches(table, (settings or []) + shortcuts({"read.sheet": sheet}), remarks)
+    batches = predictor.batches(table, split_assignments((settings or []) + shortcuts({"read.sheet": sheet})), remarks)
     first = next(batches)
     with replacing(output) as partial:
         write_csv(partial, list(first), chain.from_iterable(map(_rows, chain([first], batches))))

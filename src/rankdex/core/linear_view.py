@@ -32,9 +32,9 @@ class LinearView(Record):
         levels = np.zeros(x.shape[1], dtype=np.int64) if problem.levels is None else problem.levels
         fills = np.zeros(x.shape[1])
         gappy = has_gaps(x)
-        counted = np.arange(len(x)) if weights is None else np.flatnonzero(weights)
-        spare = np.flatnonzero(~gappy & (levels == 0))
-        fills[spare] = np.median(x[counted[:: 1 + len(counted) // _ROWS_FOR_SPARE_FILL]][:, spare], axis=0)
+        step = 1 + (len(x) if weights is None else np.count_nonzero(weights)) // _ROWS_FOR_SPARE_FILL
+        some, spare = x[::step] if weights is None else x[np.flatnonzero(weights)[::step]], ~gappy & (levels == 0)
+        fills[spare] = np.median(some[:, spare], axis=0)
         for column in np.flatnonzero(gappy & (levels == 0)):
             fills[column] = _median(x[:, column], weights)
 
@@ -70,7 +70,7 @@ class LinearView(Record):
                 source, gaps = column, np.flatnonzero(np.isnan(values))
                 if levels:
                     by_code = np.append(-1, self.places[ends[column] - levels + 1 : ends[column]])
-                    slots = by_code[np.nan_to_num(values).astype(np.int64)]
+                    slots = by_code.astype(np.int32)[np.fmax(values, 0).astype(np.int32)]
             filled = (slots == place).astype(np.float64) if levels else values.copy()
             filled[gaps] = self.fills[place]
             yield filled

@@ -1,5 +1,6 @@
 """A typed column as a column of x: when a schema is learnt, and when it is applied to new rows."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from rankdex.tables.factors import codes_of, fit_factor
 from rankdex.tables.observations import Observations
 from rankdex.tables.schema import GAP, Factor, Number, Schema
 from rankdex.tables.table import Column, Table, look_up
+
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,14 @@ def code_column(fitted: Number | Factor, column: Column) -> tuple[Floats, Mask]:
 
 
 def _numbers(fitted: Number, column: Column) -> Floats:
-    """The reader has checked the cells, unless the model did not record their format."""
-    if column.kind != fitted.kind and len(found := column.values[~np.isnan(column.values)]):
-        raise InputError(f"Column {fitted.name!r} must hold {fitted.kind}s, but has {column.label(found[0])!r}.")
-    return column.values
+    """The reader has checked the cells, except for a model of format 1, in which a stray word is a gap."""
+    if column.kind == fitted.kind or np.isnan(column.values).all():
+        return column.values
+    if column.kind == "text" and fitted.kind == "number":
+        values = look_up(
+            [float(word) if _PLAIN_NUMBER.fullmatch(word) else np.nan for word in column.levels], column.values
+        )
+        if np.isnan(values).mean() < 0.5:
+            return values
+    example = column.label(np.nanmax(column.values))
+    raise InputError(f"Column {fitted.name!r} must hold {fitted.kind}s, but has {example!r}.")

@@ -22,7 +22,7 @@ def fit_factor(name: str, column: Column, seen: Observations, every_level: bool 
     A column that names rows rather than kinds of row gets one level.
     """
     values, gap = [*column.levels, GAP], len(column.levels)
-    cells = np.nan_to_num(column.values, nan=gap).astype(np.int64)
+    cells = np.fmin(column.values, gap).astype(np.int64)
     counts = np.bincount(cells, seen.counts, gap + 1).astype(np.float64)
     common = counts > 0 if every_level else _common(counts)
     if not common.any():

@@ -44,7 +44,7 @@ def names_a_unit(name: str) -> bool:
 
 def identifies_rows(name: str, values: Floats) -> bool:
     """Whether these are serial numbers: whole, and handed out so that none comes twice. `values` has no gaps."""
-    if (values[:100] % 1).any() or (values % 1).any():
+    if (values[:100] % 1).any() or (values != values.round()).any():
         return False
     words, distinct = _words(name), np.unique(values)
     if named_as_identifier(name):

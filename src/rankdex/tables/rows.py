@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from rankdex.tables.observations import Observations
 from rankdex.tables.role_columns import Outcome, read_amounts, read_censoring, read_response, read_times, read_units
 from rankdex.tables.roles import Roles
 from rankdex.tables.table import Table
+
+Array = TypeVar("Array", Floats, Ints)
 
 FEWEST_ROWS = 8
 _NAMES_AN_EVENT = re.compile("event|death|dead|died|fail|relapse|recur|churn|default|arrest", re.IGNORECASE)
@@ -61,6 +63,10 @@ class Rows:
             ledger.notes.append(f"Left out {counted(count, 'row')} {which}.")
         return replace(self, used=self.used & ~unusable)
 
+    def pick(self, values: Array) -> Array:
+        """The values of the rows in use, with no copy if that is all of them."""
+        return values if self.used.all() else values[self.used]
+
     def marked(self, positions: Ints | Mask) -> Mask:
         """Some of the rows in use, as a mask over the table's."""
         mask = np.zeros(len(self.used), dtype=bool)
@@ -69,7 +75,7 @@ class Rows:
 
     @cached_property
     def seen(self) -> Observations:
-        return Observations(self.outcome.values[self.used], self._in_use(self.counts))
+        return Observations(self.pick(self.outcome.values), self._in_use(self.counts))
 
     def check(self, ledger: Ledger) -> None:
         y, counts, response = self.seen.y, self.seen.counts, self.roles.response
@@ -112,7 +118,7 @@ class Rows:
         unit, censored, bounds = self.roles.unit, self._censored(ledger), self._in_use(self.outcome.bounds)
         if bounds is not None:  # ">4" is what the censoring marks say, and all the methods take those
             above = np.isposinf(bounds[:, 1])
-            bounds[above] = self.seen.y[above, None]
+            bounds = np.where(above[:, None], self.seen.y[:, None], bounds)
             bounds = bounds if (bounds[:, 0] < bounds[:, 1]).any() else None
             if above.any():
                 censored = above if censored is None else censored | above
@@ -135,7 +141,7 @@ class Rows:
         )
 
     def _in_use(self, values: Floats | None) -> Floats | None:
-        return None if values is None else values[self.used]
+        return None if values is None else self.pick(values)
 
     def _weights(self) -> Floats | None:
         counts, weights = self.seen.counts, self._in_use(self.weights)

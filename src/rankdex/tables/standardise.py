@@ -62,7 +62,7 @@ def standardise(
             "time": structure.order,
         }
     )
-    return Design(problem, coded.schema, account, structure, table.lines[rows.used], view, linear)
+    return Design(problem, coded.schema, account, structure, rows.pick(table.lines), view, linear)
 
 
 def _candidates(table: Table, rows: Rows, ledger: Ledger) -> Table:
