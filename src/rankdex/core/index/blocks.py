@@ -18,8 +18,11 @@ from rankdex.core.problem import Floats, Ints
 
 CURVE_BANDS = np.array([0, 3, 8, 18, 36, MOST_KNOTS])  # each about doubles the finest detail
 PAIR_BANDS = np.array([0, 1, 3, 6])
-PAIR_KNOTS = 13  # two for each half-wave of a pair's roughest function
+DECAY = 1.7  # of the prior sd with the frequency, within a band: 1 is a random walk, and 2 a cubic spline
+PAIR_KNOTS = 19  # three for each half-wave of a pair's roughest function
 MOST_PAIRED_LEVELS = 8  # the levels of a wider factor enter a pair in the order of their responses
+MOST_ORDERED_LEVELS = 100  # and a factor wider than this enters none: its table would dwarf the model
+ROWS_TO_ORDER = 5  # the mean of fewer is mostly their noise, which the pair would then fit
 MOST_LEVELS = 300  # of a factor that is not absorbed; the rarest count as typical
 LEAST_VALUES = 4  # fewer whole numbers are as well described by a curve
 ROWS_A_VALUE = 3  # whole numbers that repeat less are a quantity
@@ -182,15 +185,19 @@ class Catalogue:
             if len(present) <= MOST_PAIRED_LEVELS:
                 table = np.eye(len(feature.mass))[present[1:] if len(present) == 2 else present]
                 return Side(feature, _centred(table, feature), np.zeros(len(table), dtype=np.int64))
+            if len(present) > MOST_ORDERED_LEVELS:
+                return None
             sums = np.bincount(feature.nearest, feature.weights * self.predictors.response.scores, len(feature.mass))
-            means = sums / (feature.mass + ROWS_A_VALUE)
+            means = sums / (feature.mass + ROWS_TO_ORDER) * (feature.mass >= ROWS_TO_ORDER)
             place = np.clip(means / np.sqrt(feature.mass @ means**2 / feature.mass.sum() + 1e-30), -2.5, 2.5)
             table = np.array([place, place**2 / 1.5, place**3 / 4])
         if feature is None or table is None:
             return None
         orders = np.arange(len(table))
         return Side(
-            feature, _centred(table, feature) / (orders[:, None] + 1), np.searchsorted(PAIR_BANDS, orders, "right") - 1
+            feature,
+            _centred(table, feature) / (orders[:, None] + 1),
+            np.searchsorted(PAIR_BANDS, orders, "right") - 1,
         )
 
     def _block(self, columns: tuple[int, ...], kind: Kind | Literal["pair"], band: int) -> Block | None:
@@ -206,7 +213,7 @@ class Catalogue:
         if kind == "number":
             table = waves(feature.axis.cells)[CURVE_BANDS[band] : CURVE_BANDS[band + 1]]
             orders = np.arange(len(table)) + CURVE_BANDS[band] + 1
-            table = table * ((CURVE_BANDS[band] + 1) / orders[:, None])
+            table = table * ((CURVE_BANDS[band] + 1) / orders[:, None]) ** DECAY
         else:
             mass = feature.mass
             cells = np.flatnonzero(mass > (np.sort(mass)[-MOST_LEVELS - 1] if len(mass) > MOST_LEVELS else 0))

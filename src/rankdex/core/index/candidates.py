@@ -16,10 +16,12 @@ from rankdex.core.problem import Floats, Ints, Mask
 
 LINE_WORK = 3e7  # rows × lines²: about a millisecond, for which lines that show nothing alone are looked at too
 FEWEST_LINES, MOST_LINES = 10, 200
-PROMISE = 0.4  # of its cost, a block's rough gain must reach this to be offered
-ROOM = 60  # functions offered in a round, besides half as many as are in
+PROMISE = 0.25  # of its cost, a block's rough gain must reach this to be offered
+ROOM = 120  # functions offered in a round, besides half as many as are in
 ABSORBED_FROM = 100  # levels; a wider block costs more than the rest of a usual fit
 CLOSELY_PAIRED = (40, 16, 8)  # how many of the strongest columns are screened in each band of pairs
+AVERAGED_LINES = 400  # averaging takes time as their cube
+NARROW = 12  # levels; a wider factor says enough for itself, and is not averaged in
 MOST_PAIRED = 120  # other columns, whose ranks' products are screened
 MOST_WHOLE = 200  # with more columns, only those in the model or near it are tried as levels
 
@@ -36,6 +38,7 @@ class Candidates:
         self._sizes = np.bincount(groups[numbers], minlength=len(forced))
         self._starts = np.cumsum(self._sizes) - self._sizes
         self.alone = self.allowed & (np.bincount(groups)[groups] == 1)  # columns selected together stay lines
+        self._affordable = int(np.clip(np.sqrt(LINE_WORK / predictors.length), FEWEST_LINES, MOST_LINES))
         self.factors = np.flatnonzero((predictors.levels > 0) & self.allowed).tolist()
         self.free_groups = int(
             np.count_nonzero(np.bincount(groups, predictors.is_line | (predictors.levels > 0)) * ~forced)
@@ -43,10 +46,7 @@ class Candidates:
 
     def offered(self, selection: Selection, working: Working, terms: str, strengths: Floats) -> Selection:
         """`terms` is the richest kind to offer, and `strengths` says how much each of the model's columns does."""
-        score, information = working.score, working.information
-        if working.correlation is not None:
-            root = np.sqrt(information)
-            score = root * working.correlation.solve(score / root)
+        score, information = working.decorrelated_score, working.information
         score = score - information * (score.sum() / information.sum())
         # Dependence makes some contrasts better known than the information says, and others far worse.
         information = information * min(1.0, 10 * working.share)
@@ -69,7 +69,20 @@ class Candidates:
                 present.add(block)
                 blocks.append(block)
                 room -= len(block) * (surplus < np.inf and kind != "levels")
-        return selection.offering(*self._lines(selection, score, information, terms == "lines"), blocks)
+        return selection.offering(*self._lines(selection, score, information, self._affordable), blocks)
+
+    def every_column(self, selection: Selection, working: Working) -> Selection:
+        """With as many lines and narrow factors on offer as can be afforded."""
+        present = selection.parts
+        blocks = [self.catalogue.block((column,), "levels", 0) for column in self.factors]
+        blocks = [
+            block
+            for block in blocks
+            if block and len(block) <= NARROW and block not in present and block.features[0] not in present
+        ]
+        return selection.offering(
+            *self._lines(selection, working.decorrelated_score, working.information, AVERAGED_LINES), blocks
+        )
 
     def absorbing(self, selection: Selection, working: Working, terms: str) -> Selection:
         """With the widest factors' best absorbed, if it earns its place, and its precision brought up to date."""
@@ -149,14 +162,11 @@ class Candidates:
                 found.append((gain - cost - entry[first] - entry[second], (first, second), "pair", band))
         return found
 
-    def _lines(self, selection: Selection, score: Floats, information: Floats, thorough: bool) -> tuple[Ints, Ints]:
+    def _lines(self, selection: Selection, score: Floats, information: Floats, most: int) -> tuple[Ints, Ints]:
         predictors, outside = self.predictors, self._sizes > 0
         outside[predictors.groups[selection.lines]] = False
         groups = np.flatnonzero(outside)
-        affordable = (
-            np.clip(np.sqrt(LINE_WORK / predictors.length), FEWEST_LINES, MOST_LINES) if thorough else FEWEST_LINES
-        )
-        if len(groups) > (wanted := int(affordable) + len(selection.lines)):
+        if len(groups) > (wanted := most + len(selection.lines)):
             tests = np.bincount(predictors.groups, line_tests(predictors, score, information))
             promise = np.where(self.forced[groups], np.inf, tests[groups] / np.sqrt(self._sizes[groups]))
             wanted = max(wanted, np.count_nonzero(self.forced[groups]))

@@ -7,9 +7,9 @@ from rankdex.core.index.evidence import COLUMN, CURVE, PAIR, Offer
 from rankdex.core.index.selection import Selection
 from rankdex.core.problem import Ints, Mask
 
-EACH = np.array([1.5, 0.0, 0.0])
-FIRST = np.array([1.5, 2.5, 3.0])
-ROUGHER = 1.0  # for each band but the smoothest
+EACH = np.array([1.5, 0.0, -0.7])
+FIRST = np.array([1.5, 2.7, 3.9])
+ROUGHER = 0.6  # for each band but the smoothest
 GAP = 1.5
 
 

@@ -6,21 +6,30 @@ import numpy as np
 
 from rankdex.core.dependence.correlation import Layout
 from rankdex.core.fits import Fit
+from rankdex.core.index.averaging import averaged, in_doubt
 from rankdex.core.index.blocks import Catalogue
 from rankdex.core.index.description import describe
 from rankdex.core.index.forced import with_adjusters
-from rankdex.core.index.forms import LINE
+from rankdex.core.index.forms import Limits
 from rankdex.core.index.model import IndexModel
 from rankdex.core.index.options import ModelOptions
 from rankdex.core.index.predictors import Predictors
+from rankdex.core.index.pruning import fewer_columns
 from rankdex.core.index.rates import Rates
 from rankdex.core.index.response import Response
-from rankdex.core.index.search import Search, State
-from rankdex.core.index.turning import beats, turning_fits
-from rankdex.core.index.working import Transformed
+from rankdex.core.index.search import MOST_ROUNDS, Search, State
+from rankdex.core.index.transformed import Transformed
+from rankdex.core.index.turning import far_better_turning
+from rankdex.core.index.working import KNOWN, Normal
 from rankdex.core.problem import Problem
 
 DEFAULTS = ModelOptions()
+ROWS_A_FIXED_EFFECT = 20  # with more, that bias is under 5%
+FIRST_ROUNDS = 2  # of lines alone, before curves are tried: one on the scores, and one on the scale that suits them
+CLEAR_LEAD = 0.08  # of the whole gain: more than further rounds could add to the lines' evidence
+MORE_COLUMNS = 2  # times as many found by least squares show that a separation hid them from the likelihood
+
+Fitted = tuple[Transformed | Rates, State]
 
 
 def sparse_index(problem: Problem, **options: object) -> Fit:
@@ -40,36 +49,87 @@ def prepare(problem: Problem) -> tuple[Problem, Catalogue]:
 def fit_index(problem: Problem, options: ModelOptions = DEFAULTS) -> IndexModel:
     """Rows of weight 0 are left out."""
     used, catalogue = prepare(problem)
-    layout = Layout.of(used.units, used.times)
-    kept = np.bincount(problem.groups, problem.keep) > 0
-    most = None if options.max_columns is None else max(options.max_columns - int(kept.sum()), 0)
+    layout, kept = Layout.of(used.units, used.times), np.bincount(problem.groups, problem.keep) > 0
+    most = len(kept) if options.max_columns is None else max(options.max_columns - int(kept.sum()), 0)
     unshrunk = with_adjusters(catalogue, layout, used.units, kept, most)
-    most = None if most is None else most - int((unshrunk & ~kept).sum())
-    search = Search(catalogue, layout, np.ones(len(kept), dtype=bool), unshrunk, most)
-    family, state = _fit(search, used, options)
-    return describe(catalogue, family, state, kept, unshrunk, None)
+    most = max(most - int((unshrunk & ~kept).sum()), 0)
+    everything = np.ones(len(kept), dtype=bool)
+
+    search = Search(catalogue, layout, everything, unshrunk)
+    family, state = _settled(search, *_chosen(search, used, options), options)
+    if search.free_in(state.selection) > most:
+        # Forward selection suits columns that take turns, and backward those that work together.
+        search = Search(catalogue, layout, everything, unshrunk, most)
+        family, state = max(
+            _chosen(search, used, options),
+            _chosen(
+                Search(catalogue, layout, fewer_columns(search, family, state, options.terms, most), unshrunk, most),
+                used,
+                options,
+            ),
+            key=lambda fitted: fitted[1].evidence,
+        )
+    return describe(catalogue, family, state, unshrunk & ~kept, unshrunk, None)
 
 
-def _fit(search: Search, used: Problem, options: ModelOptions) -> tuple[Transformed | Rates, State]:
+def _chosen(search: Search, used: Problem, options: ModelOptions) -> Fitted:
     predictors = search.predictors
     if used.exposure is not None:
         rates = Rates(used.y, used.exposure, predictors.weights)
-        state = search.climb(rates, search.empty(rates), "lines")
-        return rates, state if options.terms == "lines" else search.climb(rates, state, options.terms)
+        return rates, search.from_nothing(rates, options.terms)
 
-    family = Transformed(predictors)
+    family = Transformed(predictors, Limits(plain=_has_fixed_effects(search)))
     empty = search.empty(family)
-    state = lines = search.climb(family, empty, "lines")
+    state = lines = search.climb(family, empty, "lines", MOST_ROUNDS if options.terms == "lines" else FIRST_ROUNDS)
     turning_gain = family.turning_gain
     if options.terms != "lines":
-        state = search.climb(family, lines, options.terms, rounds=1)
-        if state.selection.parts != lines.selection.parts:
-            if family.curves.complexity.centre > LINE.centre:
-                family.straighten()
-                state = search.linked(family, state.selection, state.working.index, state.working, search=False)
-            state = search.climb(family, state, options.terms)
-    if options.link == "auto" and state.working.correlation is None:
-        for other, turning in turning_fits(search, lines, turning_gain, empty.evidence):
-            if beats(other, turning, state, empty.evidence) if family.rising else turning.evidence > state.evidence:
-                family, state = other, turning
+        state = _with_curves(search, family, empty, lines, options.terms)
+    if options.link == "auto" and state.working.correlation is None and not family.limits.plain:
+        return far_better_turning(search, lines, turning_gain, state.evidence, empty.evidence) or (family, state)
     return family, state
+
+
+def _with_curves(search: Search, family: Transformed, empty: State, lines: State, terms: str) -> State:
+    """The lines' link may have bent, or taken another scale, only to stand in for curves. It would then hide them, so
+    the search also starts afresh, from a straight link on the scores."""
+    bent = len(lines.working.bends) > 0
+    if not lines.selection or lines.working.correlation or (lines.working.link.scale.name == "scores" and not bent):
+        return search.climb(family, lines, terms)
+    if not bent:
+        before, lines = lines.selection, search.climb(family, lines, terms, rounds=1)
+        if set(lines.selection.blocks) <= set(before.blocks):
+            return lines if lines.settled else search.climb(family, lines, terms)
+    family.scales = family.response.scales
+    fresh = search.climb(family, empty, terms)
+    if fresh.evidence - lines.evidence > CLEAR_LEAD * (fresh.evidence - empty.evidence):
+        return fresh
+    family.scales = family.response.scales
+    return max(search.climb(family, lines, terms), fresh, key=lambda state: state.evidence)
+
+
+def _has_fixed_effects(search: Search) -> bool:
+    """Unshrunk levels of few rows each bias every fit but least squares (the problem of incidental parameters)."""
+    predictors = search.predictors
+    return bool(predictors.levels[search.forced[predictors.groups]].sum() * ROWS_A_FIXED_EFFECT > predictors.count)
+
+
+def _settled(search: Search, family: Transformed | Rates, state: State, options: ModelOptions) -> Fitted:
+    """The hard choice, or the average over its near equals."""
+    predictors, last, selection = search.predictors, state.working, None
+    informative = last.information.sum() ** 2 / (last.information**2 / predictors.weights).sum()
+    if (
+        isinstance(family, Transformed)
+        and family.limits.rising
+        and last.count >= KNOWN
+        and informative < search.candidates.free_groups
+    ):
+        # A few of so many columns all but separate the classes, and the likelihood then says nothing of the others.
+        # Least squares on the scores, which is discriminant analysis, hears every row.
+        linear = search.from_nothing(Normal(predictors.response.scores, predictors.weights), options.terms)
+        selection = (averaged(search, linear) if in_doubt(search, linear) else None) or linear.selection
+        if len(selection.columns) <= MORE_COLUMNS * len(state.selection.columns):
+            return family, state
+        last = family.start()
+    elif not in_doubt(search, state) or not (selection := averaged(search, state)):
+        return family, state
+    return family, search.linked(family, selection, selection.index(predictors), last, search=not last.index.any())

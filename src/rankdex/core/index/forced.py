@@ -11,9 +11,7 @@ from rankdex.core.problem import Floats, Ints, Mask
 MOST_ARMS = 8  # a forced factor of more levels is a set of controls, such as the units of a panel, and no treatment
 
 
-def with_adjusters(
-    catalogue: Catalogue, layout: Layout | None, units: Ints | None, kept: Mask, most: int | None
-) -> Mask:
+def with_adjusters(catalogue: Catalogue, layout: Layout | None, units: Ints | None, kept: Mask, most: int) -> Mask:
     """The kept groups, and at most so many that predict one of them (double selection: Belloni and others 2014).
 
     A confounder that is strong for the treatment and weak for the response would otherwise be left out.

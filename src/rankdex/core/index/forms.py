@@ -22,6 +22,8 @@ GRID = np.linspace(-1, 1, 49)  # every count of knots above takes evenly spaced 
 INNER = slice(8, -8)  # the spread bends only here, since it could collapse on the few rows at either end
 LINK_PARAMETER = 2.5  # the log-likelihood that a knot, or a heavy tail, must earn
 ROWS_A_PARAMETER = 4
+TAIL_ROWS = 2  # more rows a parameter for each heavier tail, or the tail and an overfitted index feed each other
+LARGE = 4000  # observations
 
 
 class Complexity(NamedTuple):
@@ -35,6 +37,11 @@ class Complexity(NamedTuple):
 LINE = Complexity(0, 1, 0)
 BENT = Complexity(0, 4, 0)
 FAN = Complexity(0, 1, 1)
+
+
+class Limits(NamedTuple):
+    rising: bool = True
+    plain: bool = False  # a straight centre, one spread and the lightest tail
 
 
 @dataclass(frozen=True)
@@ -88,14 +95,14 @@ class FormSearch:
     """Climbs from form to form on each scale, with the index held still. It has mean 0 and sd 1."""
 
     def __init__(
-        self, predictors: Predictors, index: Floats, freedom: float, size: int, rising: bool, share: float = 1.0
+        self, predictors: Predictors, index: Floats, freedom: float, size: int, limits: Limits, share: float = 1.0
     ) -> None:
         """`freedom` counts the index's weights, and `size` the most observations to use.
 
         `share` is what a row is worth as evidence. Below 1 the rows are dependent, so this likelihood would mistake
         their drift for the index's effect: the centre then keeps the overall slope with which it starts.
         """
-        self.predictors, self.freedom, self.rising, self.share = predictors, freedom, rising, share
+        self.predictors, self.freedom, self.limits, self.share = predictors, freedom, limits, share
         self.count = min(predictors.count, size)
         self.chosen = predictors.sample(size) if predictors.count > size else slice(None)
         self.weights = np.ones(size) if predictors.count > size else predictors.weights
@@ -113,6 +120,8 @@ class FormSearch:
                 self._rows[name] = rows._replace(
                     low=rows.low[self.chosen], high=rows.high[self.chosen], weights=self.weights
                 )
+        # Student's t with 8 degrees of freedom is all but the logistic, under which an odds ratio is constant.
+        self._simplest = LINE._replace(tail=int(predictors.response.two_valued))
         self.tried: list[tuple[float, Curves]] = []
         self.best_turning = -np.inf  # the best score of a centre that was made to rise, before it was
 
@@ -120,7 +129,7 @@ class FormSearch:
         """The best curves, and the scales that came near enough to try again with a better index."""
         results = [self._climb(scale, start) for scale in scales]
         score, curves = max(results, key=lambda result: result[0])
-        if self.count < self.predictors.count:
+        if self.predictors.count > LARGE and self.predictors.response.exact_mass.any():
             # A slight misfit that the sample cannot see would let idle columns in on the whole table.
             wanted = int(np.searchsorted(CENTRE_KNOTS[:-1], (self.predictors.count * self.share) ** 0.18))
             finer = curves.complexity._replace(centre=wanted)
@@ -131,7 +140,7 @@ class FormSearch:
         return curves, [other.scale for near, other in results if near > score - 10 - 0.05 * self.count]
 
     def fit(
-        self, scale: Scale, complexity: Complexity, start: Curves, to_beat: float = -np.inf
+        self, scale: Scale, complexity: Complexity, start: Curves, to_beat: float = -np.inf, free_slope: bool = False
     ) -> tuple[float, Curves]:
         """The curves of this form with the most likelihood, and that less their cost."""
         centre_knots, spread_knots, basis = self._basis(complexity)
@@ -141,10 +150,18 @@ class FormSearch:
         )
         theta, size, rows = np.concatenate([centre, log_spread]), len(centre), self._rows[scale.name]
         curves = Curves(scale, complexity, centre_knots, theta[:size], spread_knots, theta[size:], self._ends)
-        held = basis[:size] @ (self.weights * self.index) / self.count if self.share < 1 else np.zeros(size)
+        held = (
+            basis[:size] @ (self.weights * self.index) / self.count
+            if self.share < 1 and not free_slope
+            else np.zeros(size)
+        )
         offset = self.offset(curves)
         score = offset + maximise(basis, rows, curves.tail, theta, held, 0.1 + 1e-4 * self.count, to_beat - offset)
-        if self.rising and size > 2 and (np.diff(curves.centre) * (curves.centre[-1] - curves.centre[0]) < 0).any():
+        if (
+            self.limits.rising
+            and size > 2
+            and (np.diff(curves.centre) * (curves.centre[-1] - curves.centre[0]) < 0).any()
+        ):
             self.best_turning = max(self.best_turning, score)
             mass = np.abs(basis[:size]) @ self.weights + 1e-9
             trend = (mass * (centre_knots - mass @ centre_knots / mass.sum())) @ curves.centre
@@ -163,7 +180,8 @@ class FormSearch:
     def cost(self, curves: Curves, part: float = 1.0) -> float:
         """What the curves must earn on a sample that is this part of the observations."""
         estimated = curves.scale.parameters
-        each = LINK_PARAMETER * (curves.parameters - 1 - estimated) / self.share
+        chosen = curves.parameters - 1 - estimated - (curves.complexity.tail == self._simplest.tail > 0)
+        each = LINK_PARAMETER * chosen / self.share
         return max(1.0, part * self.predictors.copies) * (each + estimated)
 
     def _basis(self, complexity: Complexity) -> tuple[Floats, Floats, Floats]:
@@ -178,20 +196,25 @@ class FormSearch:
         if min(complexity) < 0 or any(place >= len(each) for place, each in zip(complexity, CHOICES, strict=True)):
             return False
         centre, spread = CENTRE_KNOTS[complexity.centre], SPREAD_KNOTS[complexity.spread]
-        if not (centre if self.rising else max(centre, spread)) > 1 or max(centre, spread) > self._most_knots:
+        if not (centre if self.limits.rising else max(centre, spread)) > 1 or max(centre, spread) > self._most_knots:
             return False
-        if spread > 1 and scale.rows.fixed_spread:
+        if complexity == self._simplest or self.limits.plain:
+            return complexity == self._simplest
+        if complexity.tail < self._simplest.tail or (spread > 1 and scale.rows.fixed_spread):
             return False
         parameters = self.freedom + centre + spread - 2
         # Heavy tails and a varying spread can both reward fitting a few rows exactly.
         needed = ROWS_A_PARAMETER * parameters * (1 + max(complexity.tail / 2, spread > 1))
         rows = self.predictors.count / self.predictors.copies
-        return complexity == LINE or rows >= min(needed, 2 * parameters + 60 + 30 * complexity.tail)
+        return rows >= min(needed, (2 + TAIL_ROWS * complexity.tail) * parameters + 60)
 
     def _climb(self, scale: Scale, start: Curves) -> tuple[float, Curves]:
         # Where the rows cannot bear the start, give up its tail and spread, and then knots of its centre.
-        simpler = [start.complexity, *(Complexity(0, centre, 0) for centre in range(start.complexity.centre, 0, -1))]
-        first = next((each for each in simpler if self._allowed(scale, each)), LINE)
+        simpler = [
+            start.complexity,
+            *(self._simplest._replace(centre=centre) for centre in range(start.complexity.centre, 0, -1)),
+        ]
+        first = next((each for each in simpler if self._allowed(scale, each)), self._simplest)
         score, curves = self.fit(scale, first, start)
         tried, moved = {first}, True
         while moved:

@@ -11,14 +11,15 @@ from rankdex.core.index.blocks import Catalogue
 from rankdex.core.index.distributions import RateLink
 from rankdex.core.index.equations import Basis, normal_equations
 from rankdex.core.index.fit import prepare
-from rankdex.core.index.forms import CENTRE_KNOTS, SPREAD_KNOTS, Complexity, FormSearch
+from rankdex.core.index.forms import CENTRE_KNOTS, SPREAD_KNOTS, Complexity, Limits
 from rankdex.core.index.model import IndexModel
 from rankdex.core.index.noise import TAILS
 from rankdex.core.index.predictors import chunks
-from rankdex.core.index.rates import Rates
+from rankdex.core.index.rates import LogRate, Rates
 from rankdex.core.index.selection import Absorbed, Selection
 from rankdex.core.index.terms import Term
-from rankdex.core.index.working import FITTING_ROWS, Transformed, Working
+from rankdex.core.index.transformed import FITTING_ROWS, Transformed
+from rankdex.core.index.working import Working
 from rankdex.core.problem import Floats, Ints, Problem
 
 LEAST_UNITS = 10  # the scatter of fewer says too little
@@ -108,34 +109,26 @@ class Linearisation:
         return inflation * posterior, inflation * posterior @ meat @ posterior, means, inflation * variances
 
     def _at(self, index: Floats, mean: float) -> Working:
-        model, used, predictors = self.model, self._used, self._catalogue.predictors
+        model, used, predictors, link = self.model, self._used, self._catalogue.predictors, self.model.link
         freedom, share = self._selection.freedom, model.dependence.effective_share if model.dependence else 1.0
-        if isinstance(model.link, RateLink) and used.exposure is not None:
-            rates = Rates(used.y, used.exposure, predictors.weights)
-            rates.slope = self._sd * float(np.diff(model.link.log_rate)[0] / np.diff(model.link.index)[0])
-            working = rates.working(index, freedom)
+        if isinstance(link, RateLink):
+            assert used.exposure is not None
+            slope = self._sd * float(np.diff(link.log_rate)[0] / np.diff(link.index)[0])
+            start = LogRate(float(np.interp(mean, link.index, link.log_rate)), slope, link.overdispersion)
+            working = Rates(used.y, used.exposure, predictors.weights).working(index, start, freedom)
         else:
-            assert not isinstance(model.link, RateLink)
-            family, form = Transformed(predictors, rising=model.shape in ("rising", "none")), model.form
+            family, form = Transformed(predictors, Limits(rising=model.shape in ("rising", "none"))), model.form
             scale = next((each for each in family.scales if each.name == form.scale), family.response.normal)
-            tail = TAILS.index(int(form.noise[1:])) if form.noise != "normal" else 0
-            complexity = Complexity(tail, CENTRE_KNOTS.index(form.centre_knots), SPREAD_KNOTS.index(form.spread_knots))
-            forms = FormSearch(predictors, index, freedom, FITTING_ROWS, family.rising, share)
-            start = family.line(scale)
+            tail = 0 if form.noise == "normal" else TAILS.index(int(form.noise[1:]))
+            knots = CENTRE_KNOTS.index(form.centre_knots), SPREAD_KNOTS.index(form.spread_knots)
+            forms = family.forms(index, freedom, FITTING_ROWS, share)
             places = forms.places[:: len(forms.places) // 8]
-            start = replace(
-                start,
-                centre_knots=places,
-                centre=np.interp(mean + self._sd * places, model.link.index, model.link.centre),
-            )
-            family.curves = forms.fit(scale, complexity, start)[1]
-            working = family.working(index)
-        layout = Layout.of(used.units, used.times)
-        return (
-            replace(working, correlation=layout.correlation(model.dependence, predictors.weights))
-            if layout and model.dependence
-            else working
-        )
+            centre = np.interp(mean + self._sd * places, link.index, link.centre)
+            saved = replace(family.line(scale), centre_knots=places, centre=centre)
+            working = family.working(index, forms.fit(scale, Complexity(tail, *knots), saved)[1])
+        if model.dependence and (layout := Layout.of(used.units, used.times)):
+            return replace(working, correlation=layout.correlation(model.dependence, predictors.weights))
+        return working
 
 
 def linearise(model: IndexModel, problem: Problem) -> Linearisation:

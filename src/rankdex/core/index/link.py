@@ -41,7 +41,7 @@ def fitted_link(forms: FormSearch, curves: Curves, ends: Floats, slope: float, o
     centre = _averaged_centre(forms, scale, grid)
     outer = curves.centre_at(grid[[0, 1, -2, -1]])[0]
     centre[0], centre[-1] = centre[1] + outer[0] - outer[1], centre[-2] + outer[3] - outer[2]
-    if forms.rising:  # a spline through rising values can still dip between them
+    if forms.limits.rising:  # a spline through rising values can still dip between them
         way = 1.0 if centre[-2] >= centre[1] else -1.0
         centre[1:-1] = (
             way * (np.maximum.accumulate(way * centre[1:-1]) + np.minimum.accumulate(way * centre[-2:0:-1])[::-1]) / 2

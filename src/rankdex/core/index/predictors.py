@@ -121,8 +121,9 @@ class Predictors:
     def key(self) -> Floats:
         """A number for each row, which tells different rows apart whatever the columns' order, units and labels."""
         numbers = np.flatnonzero(self.is_line)
-        products = self.sums(self.weights, self.weights * np.sin(2 * self.response.scores + 1))[2, numbers]
-        key = self.combine(numbers, np.cbrt(products / self.count) / np.sqrt(len(numbers) + 1))
+        key = self.combine(
+            numbers, np.tanh(np.sqrt(self.count) * self.fingerprints[numbers]) / np.sqrt(len(numbers) + 1)
+        )
         for column in np.flatnonzero(self.levels).tolist():
             codes = np.nan_to_num(self.column(column), nan=self.levels[column]).astype(np.int64)
             mass = np.bincount(codes, self.weights)
@@ -176,10 +177,13 @@ class Predictors:
         varies = span > 4 * np.spacing(np.maximum(-low, high))
         span[~varies] = 1.0
         self.coding = Coding(low, high, fill, fill, varies / span)
-        means, squares, _ = self.sums(self.weights, self.weights) / self.count
+        probe = self.weights * np.sin(2 * self.response.scores + 1)
+        means, squares, products = self.sums(self.weights, probe) / self.count
         sds = np.sqrt(np.maximum(squares - means * means, 1e-30)) * span
         self.is_line = varies & (self.levels == 0)
         self.coding = Coding(low, high, fill, fill + means * span, self.is_line / sds)
+        # Each line's covariance with a wavy function of the response: equal in size for copies, and for little else.
+        self.fingerprints = (products - means * probe.sum() / self.count) * span * self.coding.scale
 
     def _find_quantiles(self) -> None:
         sample, width = self.sample(QUANTILE_ROWS), len(self.levels)

@@ -17,6 +17,8 @@ from rankdex.core.problem import Floats, Mask
 MOST_ROUNDS = 12
 SETTLED = 0.3  # a step is small when its χ² is under this share of the weights' own sampling error
 NEW_FORM = 0.1  # a step whose χ² is this share of the rows may call for another form of link
+SLACK = 0.1  # for each weight: the evidence is an approximation, and wavers by so much
+PATIENCE = 1  # rounds without a clear rise
 LENIENT = 0.5  # of the costs. Columns that matter only together get in so, and are then judged in full
 
 
@@ -26,6 +28,7 @@ class State:
 
     selection: Selection
     working: Working
+    settled: bool = False  # the round that led to it changed little
 
     @property
     def evidence(self) -> float:
@@ -35,7 +38,7 @@ class State:
 
 class Search:
     def __init__(
-        self, catalogue: Catalogue, layout: Layout | None, allowed: Mask, forced: Mask, most: int | None
+        self, catalogue: Catalogue, layout: Layout | None, allowed: Mask, forced: Mask, most: int | None = None
     ) -> None:
         """The masks are by group, and `most` limits the groups that are not forced."""
         self.catalogue, self.predictors, self.layout, self.forced = catalogue, catalogue.predictors, layout, forced
@@ -53,22 +56,36 @@ class Search:
     def empty(self, family: Family) -> State:
         return State(Selection(), family.start().with_correlation(self.layout, self.predictors.weights, None))
 
+    def from_nothing(self, family: Family, terms: str) -> State:
+        lines = self.climb(family, self.empty(family), "lines")
+        return lines if terms == "lines" else self.climb(family, lines, terms)
+
+    def free_in(self, selection: Selection) -> int:
+        """How many of its groups are not forced."""
+        return int(np.count_nonzero(~self.forced[np.unique(self.predictors.groups[selection.columns])]))
+
     def climb(self, family: Family, state: State, terms: str, rounds: int = MOST_ROUNDS) -> State:
-        """Go on until a round changes little."""
-        since_search = 0.0 if state.selection else np.inf
+        """Go on until a round changes little, or the evidence stops rising. A step that lowers it is taken back."""
+        since_search, best, stalls = 0.0 if state.selection else np.inf, None, 0
         for number in range(rounds):
-            selection = self.chosen(state, terms, number == 0 and terms == "lines")
+            selection = self.chosen(state, terms, not state.selection and terms == "lines")
             if not selection:
                 return self.empty(family) if state.selection else state
             index = selection.index(self.predictors)
             moved = _distance(index, state.working)
-            since_search += moved
-            search = since_search > NEW_FORM * self.predictors.count
-            since_search = 0.0 if search else since_search
-            state = self.linked(family, selection, index, state.working, search)
-            if not search and moved < SETTLED * (1 + selection.freedom):
+            search = since_search + moved > NEW_FORM * self.predictors.count
+            since_search = 0.0 if search else since_search + moved
+            state, slack = (
+                self.linked(family, selection, index, state.working, search),
+                SLACK * (10 + selection.freedom),
+            )
+            state = replace(state, settled=not search and moved < SETTLED * (1 + selection.freedom))
+            # Dependent rows have no likelihood here, only estimating equations.
+            rise = np.inf if best is None or state.working.correlation else state.evidence - best.evidence
+            best, stalls = state if rise > -slack else best, stalls + (rise < (slack if selection.blocks else -slack))
+            if stalls > PATIENCE or state.settled:
                 break
-        return state
+        return best or state
 
     def linked(self, family: Family, selection: Selection, index: Floats, last: Working, search: bool) -> State:
         weights = self.predictors.weights
@@ -78,7 +95,7 @@ class Search:
         if not sd > 1e-12:
             return self.empty(family)
         working = family.update(index / sd, mean, sd, selection.freedom, last, search)
-        return State(selection.scaled(1 / sd), working.with_correlation(self.layout, weights, last.correlation))
+        return State(selection.standardised(mean, sd), working.with_correlation(self.layout, weights, last.correlation))
 
     def chosen(self, state: State, terms: str, lenient: bool = False) -> Selection:
         """One round's selection, on the scale of the state's index."""
@@ -91,10 +108,11 @@ class Search:
     def ruled(self, offered: Selection, working: Working, equations: Equations, lenient: bool = False) -> Selection:
         offer, results = offer_of(offered, self.predictors.groups, self.forced), []
         costs = self.costs if offered.absorbed is None else self._less_one(offered.absorbed.feature.axis.column)
+        count = max(working.count - offered.sizes @ offer.unshrunk - offered.fixed_effects, 3.0)  # as in REML
         for strictness in ([1.0], [LENIENT, 1.0])[: 1 + lenient]:
             matrix, precisions = equations.matrix.copy(), offered.precisions.copy()
-            occam, paid = select(matrix, offer, costs, working.count, offered.weights, precisions, np.array(strictness))
-            value = working.count / 2 * np.log(max(matrix[-1, -1] / equations.matrix[-1, -1], 1e-10)) + occam + paid
+            occam, paid = select(matrix, offer, costs, count, offered.weights, precisions, np.array(strictness))
+            value = count / 2 * np.log(max(matrix[-1, -1] / equations.matrix[-1, -1], 1e-10)) + occam + paid
             results.append((round(value, 3), occam + paid, matrix, precisions))
         _, penalty, matrix, precisions = min(results, key=lambda result: result[0])
 
@@ -104,10 +122,15 @@ class Search:
             matrix[-1, :-1] * entries,
             np.where(offer.unshrunk, 0.0, precisions).repeat(offered.sizes)[entries],
         )
+        tests = (
+            np.add.reduceat(weights**2 / np.maximum(-matrix.diagonal()[:-1], 1e-30), offered.starts)
+            if len(weights)
+            else weights
+        )
         prior = alphas @ weights[entries] ** 2
         fitted = weights @ equations.matrix[:-1, :-1] @ weights
         freedom = float(np.sum(1 + alphas * matrix.diagonal()[:-1][entries]))
-        dispersion = max(matrix[-1, -1] / working.count, 1e-10) if working.count < KNOWN else 1.0
+        dispersion = max(matrix[-1, -1] / count, 1e-10) if working.count < KNOWN else 1.0
         absorbed = offered.absorbed if offered.absorbed and offered.absorbed.precision < 1e200 else None
         if absorbed:
             mass = np.bincount(absorbed.feature.nearest, working.information, len(absorbed.effects))
@@ -124,6 +147,7 @@ class Search:
             freedom=freedom,
             penalty=penalty + prior / dispersion / 2,
             reliability=fitted / (fitted + prior + 1e-300),
+            tests=tests[: offered.line_parts][(inside & ~offer.unshrunk)[: offered.line_parts]] / dispersion,
             averaged=False,
         ).only(inside)
 

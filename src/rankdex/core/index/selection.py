@@ -8,7 +8,7 @@ import numpy as np
 
 from rankdex.core.index.blocks import Block, Feature, add_term
 from rankdex.core.index.predictors import Predictors
-from rankdex.core.problem import Floats, Ints
+from rankdex.core.problem import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,11 @@ class Selection:
     precisions: Floats = field(default_factory=lambda: np.zeros(0))  # of each part
     weights: Floats = field(default_factory=lambda: np.zeros(0))
     absorbed: Absorbed | None = None
+    mean: float = 0.0  # of its index, which the working index lacks
     freedom: float = 0.0  # the effective number of weights
     penalty: float = 0.0  # what the log-likelihood exceeds the marginal likelihood by, with the costs
     reliability: float = 1.0  # the slope of new responses on the index, as a share of the fitted rows' slope
+    tests: Floats = field(default_factory=lambda: np.zeros(0))  # the χ² of each group of lines that was chosen
     averaged: bool = False
 
     def __bool__(self) -> bool:
@@ -42,9 +44,20 @@ class Selection:
     def line_parts(self) -> int:
         return len(self.sizes) - len(self.blocks)
 
+    @property
+    def fixed_effects(self) -> int:
+        absorbed = self.absorbed
+        return int(np.count_nonzero(absorbed.feature.mass)) if absorbed and not absorbed.precision else 0
+
     @cached_property
     def starts(self) -> Ints:
         return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
+    def part_columns(self) -> Ints:
+        """The first column of each part."""
+        of_blocks = np.array([block.columns[0] for block in self.blocks], dtype=np.int64)
+        return np.concatenate([self.lines[self.starts[: self.line_parts]], of_blocks])
 
     @cached_property
     def columns(self) -> Ints:
@@ -74,18 +87,31 @@ class Selection:
             add_term(features, values, index)
         return index
 
-    def scaled(self, factor: float) -> "Selection":
+    def standardised(self, mean: float, sd: float) -> "Selection":
+        factor = 1 / sd
         absorbed = self.absorbed and Absorbed(
             self.absorbed.feature, self.absorbed.precision / factor**2, self.absorbed.effects * factor
         )
-        return replace(self, precisions=self.precisions / factor**2, weights=self.weights * factor, absorbed=absorbed)
+        return replace(
+            self,
+            precisions=self.precisions / factor**2,
+            weights=self.weights * factor,
+            absorbed=absorbed,
+            mean=mean / sd,
+        )
 
-    def only(self, parts: np.ndarray) -> "Selection":
+    def only(self, parts: Mask, absorbed: bool = True) -> "Selection":
         entries = parts.repeat(self.sizes)
         blocks = tuple(block for block, kept in zip(self.blocks, parts[self.line_parts :], strict=True) if kept)
         lines, sizes, precisions = self.lines[entries[: len(self.lines)]], self.sizes[parts], self.precisions[parts]
         return replace(
-            self, lines=lines, blocks=blocks, sizes=sizes, precisions=precisions, weights=self.weights[entries]
+            self,
+            lines=lines,
+            blocks=blocks,
+            sizes=sizes,
+            precisions=precisions,
+            weights=self.weights[entries],
+            absorbed=self.absorbed if absorbed else None,
         )
 
     def offering(self, lines: Ints, sizes: Ints, blocks: list[Block]) -> "Selection":

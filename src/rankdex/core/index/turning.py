@@ -1,14 +1,12 @@
 """An index of lines under a link that turns, or that moves only the scatter."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from rankdex.core.index.forms import BENT, Complexity, Curves
+from rankdex.core.index.forms import BENT, Complexity, Curves, Limits
 from rankdex.core.index.search import Search, State
 from rankdex.core.index.selection import Selection
 from rankdex.core.index.starts import turning_starts
-from rankdex.core.index.working import Transformed
+from rankdex.core.index.transformed import Transformed
 from rankdex.core.problem import Floats
 
 ROOM = 0.6  # lines that explain this share of the scores' variance leave no room for another index to do better
@@ -17,54 +15,54 @@ FAR_BETTER = 10.0  # in marginal likelihood, which also pays for the many starts
 MUCH_MORE = {"curved": 0.02, "spread": 2.0}  # and this share more than the rising fit gained. A median matters first
 
 
-def turning_fits(search: Search, lines: State, turning_gain: float, null: float) -> Iterator[tuple[Transformed, State]]:
-    """`lines` is the best fit under a rising link, and `turning_gain` what its link would gain by turning."""
-    predictors, candidates, starts = search.predictors, search.candidates, []
-    free = np.flatnonzero(predictors.is_line & candidates.allowed)
-    if turning_gain > FAR_BETTER and len(lines.selection.lines):
+def far_better_turning(
+    search: Search, lines: State, turning_gain: float, rising: float, null: float
+) -> tuple[Transformed, State] | None:
+    """`lines` is the best fit of lines under a rising link, and `turning_gain` what that link would gain by turning.
+
+    `rising` is the evidence for the best rising fit of any terms, and `null` for no index.
+    """
+    predictors, starts = search.predictors, []
+    free = np.flatnonzero(predictors.is_line & search.candidates.allowed)
+    if turning_gain > FAR_BETTER + (rising - lines.evidence) / 2 and len(lines.selection.lines):
         weights = np.zeros(len(predictors.groups))
         weights[lines.selection.lines] = lines.selection.weights[: len(lines.selection.lines)]
         starts.append((weights, BENT))
     weighted = predictors.weights * predictors.response.scores
     explained = (weighted @ lines.working.index) ** 2 / (weighted @ predictors.response.scores * predictors.count)
     if explained < ROOM and len(free) and search.costs.most_columns + search.costs.forced > 0:
-        starts += turning_starts(predictors, free, lines.evidence - null)
-    for weights, complexity in starts:
-        yield _from_start(search, weights, complexity)
+        starts += turning_starts(predictors, free, rising - null)
+    fits = [_from_start(search, weights, complexity) for weights, complexity in starts]
+    winners = [(family, state) for family, state in fits if _is_far_better(family, state, rising, null)]
+    return max(winners, key=lambda fit: fit[1].evidence, default=None)
 
 
 def _from_start(search: Search, weights: Floats, complexity: Complexity) -> tuple[Transformed, State]:
-    predictors, family = search.predictors, Transformed(search.predictors, rising=False, complexity=complexity)
+    predictors, family = search.predictors, Transformed(search.predictors, Limits(rising=False), complexity)
     strengths = np.bincount(predictors.groups, weights**2)
-    groups = np.argsort(-strengths, kind="stable")[
-        : min(np.count_nonzero(strengths), max(int(search.costs.most_columns), 1))
-    ]
-    selection = Selection().offering(*search.candidates.lines_of(groups), [])
-    selection = Selection(
-        selection.lines, (), selection.sizes, 1 / strengths[groups], weights[selection.lines], None, len(groups)
-    )
+    count = min(np.count_nonzero(strengths), max(int(search.costs.most_columns), 1))
+    groups = np.argsort(-strengths, kind="stable")[:count]
+    lines, sizes = search.candidates.lines_of(groups)
+    selection = Selection(lines, (), sizes, 1 / strengths[groups], weights[lines], freedom=len(lines), penalty=np.inf)
     state = search.linked(family, selection, selection.index(predictors), family.start(), search=True)
     return family, search.climb(family, state, "lines")
 
 
-def beats(family: Transformed, turning: State, rising: State, null: float) -> bool:
-    if (
-        not turning.selection
-        or (shape := shape_of(family.curves, turning.working.index, family.predictors.weights)) == "rising"
-    ):
+def _is_far_better(family: Transformed, turning: State, rising: float, null: float) -> bool:
+    curves, predictors = turning.working.link, family.predictors
+    if not turning.selection or (shape := shape_of(curves, turning.working.index, predictors.weights)) == "rising":
         return False
-    curves = family.curves
     # Heavy tails, or another scale, would gain as much with no index.
-    plain = family.without_index(curves.scale, curves.tail) + curves.scale.log_jacobian * family.predictors.count
+    plain = family.without_index(curves.scale, curves.tail) + curves.scale.log_jacobian * predictors.count
     null = max(null, plain - curves.scale.parameters)
-    return turning.evidence - null > FAR_BETTER + (1 + MUCH_MORE[shape]) * max(rising.evidence - null, 0.0)
+    return turning.evidence - null > FAR_BETTER + (1 + MUCH_MORE[shape]) * max(rising - null, 0.0)
 
 
 def shape_of(curves: Curves, index: Floats, weights: Floats) -> str:
     order = np.argsort(index)
     index, shares = index[order], weights[order]
     mass = np.cumsum(shares) / shares.sum()
-    inner = (mass > 0.01) & (mass - shares / shares.sum() < 0.99)  # the ends of a curve rest on few rows
+    inner = (mass > 0.0101) & (mass - shares / shares.sum() < 0.9899)  # the ends of a curve rest on few rows
     index, shares = index[inner], shares[inner]
     centre, log_spread = curves.centre_at(index)[0], curves.log_spread_at(index)[0]
     if np.ptp(centre) < 0.5 * np.exp(shares @ log_spread / shares.sum()) * min(np.ptp(log_spread), 2.0):
