@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -61,7 +61,8 @@ class Launch:
         root = run.workspace.root
         run.jobs.save(root / JOBS_FILE)
         log = root / SNAKEMAKE_LOG
-        progress = StageProgress(root, run.pending)
+        compilers: list[subprocess.Popen[bytes]] = []
+        progress = StageProgress(root, run.pending, lambda: self.slurm or compilers.append(_start("core.first_use")))
         held = [run.lock.fileno()] if run.lock else []  # if we are killed, the next run waits for what we started
         with (
             log.open("wb") as file,
@@ -76,7 +77,13 @@ class Launch:
                 env=_environment(JOBS_FILE) | server,
                 pass_fds=held,
             )
-            _follow(process, progress)
+            try:
+                _follow(process, progress)
+                for compiler in compilers if not process.returncode else ():
+                    compiler.wait()
+            finally:
+                for compiler in compilers:
+                    compiler.terminate()
         if process.returncode:
             raise_refusal(run.workspace, run.pending)
             raise _failure(run, log, process.returncode)
@@ -125,18 +132,23 @@ def _fork_server(run: Run, held: list[int]) -> Iterator[dict[str, str]]:
     scripts = dict.fromkeys(str(step.script) for step in run.pending)
     with tempfile.TemporaryDirectory(prefix="rankdex-") as private:
         address = os.path.join(private, "jobs")
-        with subprocess.Popen(
-            [sys.executable, "-P", "-m", "rankdex.pipeline.fork_server", address, *scripts],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | dict.fromkeys(_THREAD_LIMITS, "1"),
-            pass_fds=held,
-        ) as server:
+        with _start("pipeline.fork_server", address, *scripts, held=held) as server:
             try:
                 yield {SERVER_VARIABLE: address}
             finally:
                 server.terminate()
+
+
+def _start(module: str, *arguments: str, held: Sequence[int] = ()) -> subprocess.Popen[bytes]:
+    """A silent process beside the run, which the run does not depend on."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", f"rankdex.{module}", *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | dict.fromkeys(_THREAD_LIMITS, "1"),
+        pass_fds=held,
+    )
 
 
 def _usable_cores() -> int:

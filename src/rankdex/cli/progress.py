@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,7 +20,8 @@ _SECONDS_BETWEEN_LINES = 15
 class StageProgress:
     """Bars on a terminal; elsewhere a line on stderr now and then, so that a short run prints only its answer."""
 
-    def __init__(self, root: Path, steps: list[Step]) -> None:
+    def __init__(self, root: Path, steps: list[Step], on_compiling: Callable[[], object]) -> None:
+        self._on_compiling = on_compiling
         self._root = root
         self._open = {step.key: step for step in steps}
         self._totals = Counter(step.stage for step in steps)
@@ -61,6 +62,7 @@ class StageProgress:
             if not self._told_compiling and "compiling numerical kernels" in log:
                 self._told_compiling = True
                 say(_COMPILING)
+                self._on_compiling()
             if step.key in self._open:
                 running[step.stage] = log.rpartition(PROGRESS)[2].partition("\n")[0] if PROGRESS in log else ""
                 self._bars.start_task(self._tasks[step.stage])

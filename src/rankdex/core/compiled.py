@@ -111,4 +111,5 @@ class _FirstUseNotice(event.Listener):
         pass
 
 
-event.register("numba:compile", _FirstUseNotice())
+notice = _FirstUseNotice()
+event.register("numba:compile", notice)
