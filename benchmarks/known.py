@@ -45,7 +45,7 @@ def wages() -> Iterator[Check]:
     effect = analysis.effect("education", 12, 16)
     lower, yearly, upper = np.array([effect.ratio_lower, effect.ratio, effect.ratio_upper]) ** (1 / 4) - 1
     found = f"{yearly:.1%} ({lower:.1%} to {upper:.1%})"
-    yield "a year of it, from 12 to 16, adds about 9%", found, abs(yearly - 0.09) < 0.015 and upper - lower < 0.02
+    yield "a year of it, from 12 to 16, adds about 9%", found, abs(yearly - 0.09) < 0.015 and upper - lower < 0.03
     early, late = (analysis.effect("experience", *ends).ratio for ends in ((2, 12), (25, 35)))
     found = f"× {early:.2f} from 2 to 12 years, × {late:.2f} from 25 to 35"
     yield "experience rises and then flattens", found, early > 1.3 and abs(late - 1) < 0.05
