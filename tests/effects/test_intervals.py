@@ -35,6 +35,10 @@ def test_a_jump_is_as_long_whatever_the_share():
     assert limits(jumps, 0.01, share=0.8) == pytest.approx(limits(jumps, 0.01, share=0.5), abs=0.02)
 
 
+def test_one_stray_refit_does_not_widen_an_interval():
+    assert limits([0.0] * 19 + [500.0], 1.0) == pytest.approx([8.04, 11.96], abs=0.01)
+
+
 def test_an_interval_spans_zero_if_unsure_and_the_estimate_beside_missing_columns():
     assert limits([], 1.0, sure=False) == pytest.approx([0, 11.96], abs=0.01)
     assert limits([], 1.0, factor=0.7) == pytest.approx([5.04, 11.96], abs=0.01)

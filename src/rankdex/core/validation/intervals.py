@@ -17,7 +17,7 @@ from scipy.special import stdtrit
 from rankdex.core.index.model import IndexModel
 from rankdex.core.problem import Floats, Problem
 from rankdex.core.validation.results import Adjustment, Refit
-from rankdex.core.validation.stability import FIRM
+from rankdex.core.validation.stability import FIRM, LEAST_REFITS
 from rankdex.core.validation.working import WorkingModel
 
 UPPER_LEVEL = 0.975
@@ -48,7 +48,10 @@ def interval(estimates: Floats, conditional_errors: Floats, evidence: Evidence) 
     scales = np.sqrt(evidence.shares / (1 - evidence.shares)).reshape(-1, *[1] * estimates.ndim)
     sizes = np.abs(np.where(known, evidence.deviations, 0.0))
     smooth = np.fmin(sizes, SMOOTH * conditional_errors / scales)
-    squares = ((sizes + (scales - 1) * smooth) ** 2).sum(axis=0)
+    jumps = sizes - smooth
+    if len(jumps) >= LEAST_REFITS:  # a 95% interval need not allow for what one refit alone does
+        jumps = np.minimum(jumps, np.sort(jumps, axis=0)[-2])
+    squares = ((scales * smooth + jumps) ** 2).sum(axis=0)
     by_refits = stdtrit(np.minimum(count, evidence.freedom), UPPER_LEVEL) * np.sqrt(squares / count)
     quantile = stdtrit(evidence.freedom, UPPER_LEVEL)
     reach = np.maximum(quantile * conditional_errors, np.where(count >= LEAST_SPREAD_REFITS, by_refits, 0.0))
@@ -103,9 +106,10 @@ def weight_intervals(
             sure=bool(frequency[column] >= FIRM or working.problem.keep[column]),
             freedom=freedom,
         )
-        # A weight near 1 is a correlation near 1, which has less room to vary than a slope.
-        errors = error * np.sqrt(1 - min(model.importance[column], model.strength) ** 2)
-        limits[:, entries] = interval(estimates, np.full(len(estimates), errors), evidence)
+        # A standardised weight also varies with the sds that scale it. This is exact for independent normal columns.
+        squares = np.minimum(estimates**2, model.strength**2)
+        errors = np.sqrt(error**2 * (1 - squares) + squares * (model.strength**2 - squares) / working.problem.count)
+        limits[:, entries] = interval(estimates, errors, evidence)
     return limits
 
 
