@@ -169,7 +169,7 @@ class Catalogue:
             axis = self.axis(column, kind=kind, knots=knots)
         elif kind == "gap":
             axis = self.axis(column, kind=kind)
-        elif kind in PERIODS and knots[-1] - knots[0] < LEAST_CYCLES * PERIODS[kind]:
+        elif kind in PERIODS and not _shows_cycle(values, PERIODS[kind]):
             return None
         else:
             axis = Axis(column=column, kind=kind, levels=int(predictors.levels[column]))
@@ -222,6 +222,12 @@ class Catalogue:
         return (
             Block(kind, band, (feature,), (table,), np.zeros((len(table), 2), dtype=np.int64)) if len(table) else None
         )
+
+
+def _shows_cycle(days: Floats, period: float) -> bool:
+    """Dates that lie further apart than the period, such as the first of each month, pass through it by accident."""
+    days = np.unique(days[~np.isnan(days)])
+    return bool(days[-1] - days[0] >= LEAST_CYCLES * period and np.diff(days).min() < period)
 
 
 def _centred(table: Floats, feature: Feature) -> Floats:

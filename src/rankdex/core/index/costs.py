@@ -5,12 +5,20 @@ import numpy as np
 from rankdex.core.index.blocks import Block
 from rankdex.core.index.evidence import COLUMN, CURVE, PAIR, Offer
 from rankdex.core.index.selection import Selection
-from rankdex.core.problem import Ints, Mask
+from rankdex.core.problem import Floats, Ints, Mask
 
+# For a column, a curve and a pair. Lower ones gain under 1% on real tables, and let a curve or a pair into more than
+# 5% of the fits where lines are true.
 EACH = np.array([1.5, 0.0, -0.7])
 FIRST = np.array([1.5, 2.7, 3.9])
 ROUGHER = 0.6  # for each band but the smoothest
-GAP = 1.5
+SHORT_TABLE = 150  # observations
+GAP = 1.5  # a column's gaps are one more thing to try, beside its line
+
+
+def each_cost(count: float) -> Floats:
+    """As in BIC, a column costs more in a longer table, where ever slighter ones would pass."""
+    return EACH + np.array([np.log(max(count / SHORT_TABLE, 1.0)), 0.0, 0.0])
 
 
 def own_cost(kind: str, band: int) -> float:

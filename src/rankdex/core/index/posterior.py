@@ -57,7 +57,7 @@ class _Prior:
         """Learn from independent estimates with variances `doubts`. Returns the weights' posterior means and
         variances, and the estimates' log density."""
         widths = self.variances[1:]
-        usual = np.exp(-0.5 * np.log(widths / max(total_square / self.groups, widths[0])) ** 2)
+        usual = np.exp(-0.5 * np.log(widths / np.clip(total_square / self.groups, widths[0], widths[-1])) ** 2)
         imagined = np.append(NULLS + self.unseen, 1 / len(widths) + self.usual_count * usual / usual.sum())
         totals = doubts[:, None] + self.variances
         logs = np.add.reduceat(-0.5 * (np.log(totals) + estimates[:, None] ** 2 / totals), self.starts)

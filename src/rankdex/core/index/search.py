@@ -7,7 +7,7 @@ import numpy as np
 from rankdex.core.dependence.correlation import Layout
 from rankdex.core.index.blocks import Catalogue
 from rankdex.core.index.candidates import Candidates
-from rankdex.core.index.costs import EACH, FIRST, offer_of
+from rankdex.core.index.costs import FIRST, each_cost, offer_of
 from rankdex.core.index.equations import Equations, normal_equations
 from rankdex.core.index.evidence import Costs, select
 from rankdex.core.index.selection import Selection
@@ -50,7 +50,13 @@ class Search:
             bearable = free if distinct >= len(predictors.groups) + 3 else distinct // 2 - int(forced.sum())
         limit = bearable if most is None else min(most, bearable)
         self.costs = Costs(
-            EACH, FIRST, float(free), float(forced.sum()), float(limit), predictors.count, predictors.copies
+            each_cost(predictors.count),
+            FIRST,
+            float(free),
+            float(forced.sum()),
+            float(limit),
+            predictors.count,
+            predictors.copies,
         )
 
     def empty(self, family: Family) -> State:
