@@ -93,6 +93,8 @@ def test_batches_add_up_to_the_table(form, cars, tmp_path, cells, monkeypatch):
     formats = {name: formats_of(whole)[name] for name in ("Luggage.room", "Cylinders", "Price")}
     batches = list(read_batches(tmp_path / "cars", ReadOptions(), formats))
     assert len(batches) > 5
+    assert sum(batch.rows for batch in read_batches(tmp_path / "cars", ReadOptions(), {})) == 93
+    assert from_frame(cars, formats={}).rows == 93
     assert np.concatenate([batch.lines for batch in batches]).tolist() == whole.lines.tolist()
     for name in formats:
         assert [cell for batch in batches for cell in cells(batch)[name]] == cells(whole)[name]

@@ -17,7 +17,7 @@ from rankdex.tables.read import read_batches, read_table
 from rankdex.tables.size import guess_shape
 
 
-def test_a_sheet_reads_as_it_is_shown(read, cells):
+def test_a_sheet_reads_as_it_is_shown(read, cells, tmp_path):
     book = openpyxl.Workbook()
     sheet = book.active
     sheet.append(["site", "took", "share", "level"])
@@ -35,6 +35,7 @@ def test_a_sheet_reads_as_it_is_shown(read, cells):
         "level": ["1.125"] * 6,
     }
     assert (table.columns["share"].format.unit, table.lines.tolist()) == ("%", [2, 3, 4, 5, 6, 7])
+    assert read_table(tmp_path / "stored", formats={"share": None}).columns["share"].values[1] == 0.067
     assert read(file.getvalue(), skip=(3,)).lines.tolist() == [2, 4, 5, 6, 7]
 
 

@@ -23,18 +23,20 @@ def read_table(
     With `formats`, only those columns are read, each as the fit's was. None leaves a column's format to its cells.
     """
     options = options or ReadOptions()
-    return assemble(_open(Path(path), options), options, keep_empty_rows, formats)
+    return assemble(_open(Path(path), options, formats), options, keep_empty_rows, formats)
 
 
 def read_batches(path: Path | str, options: ReadOptions, formats: Formats) -> Iterator[Table]:
     """New rows, a few megabytes at a time, with the empty ones kept. The last batch has all the notes."""
-    return in_batches(_open(Path(path), options), options, formats)
+    return in_batches(_open(Path(path), options, formats), options, formats)
 
 
-def _open(path: Path, options: ReadOptions) -> Source:
+def _open(path: Path, options: ReadOptions, formats: Formats | None) -> Source:
     form = file_format(path)
     if options.sheet is not None and form != "workbook":
         raise InputError(f"The sheet {options.sheet!r} was asked for, but the file is not a workbook.")
-    if form in ("text", "workbook"):
-        return (open_delimited if form == "text" else open_workbook)(path, options)
+    if form == "workbook":  # a model that stores no formats was fitted on a sheet's 0.067, not on its 6.7%
+        return open_workbook(path, options, as_shown=None not in (formats or {}).values())
+    if form == "text":
+        return open_delimited(path, options)
     return open_parquet_files(path) if form == "parquet" else open_statistical(path, form, options)

@@ -23,7 +23,7 @@ _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _PERCENT_STYLE = re.compile(rb'<xf [^>]*numFmtId="(?:9|10)"|formatCode="[^"]*%')
 
 
-def open_workbook(path: Path, options: ReadOptions) -> Source:
+def open_workbook(path: Path, options: ReadOptions, as_shown: bool) -> Source:
     try:
         members = {member.filename: member.file_size for member in ZipFile(path).infolist()} if is_zipfile(path) else {}
         if sum(members.values()) > (most := limits.MOST_UNPACKED_BYTES):
@@ -40,7 +40,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
 
     wanted = HEAD_ROWS + (options.header or 0)
     has_percent = "xl/styles.xml" in members and _PERCENT_STYLE.search(ZipFile(path).read("xl/styles.xml"))
-    percent = _percent_columns(path, sheet.name, wanted) if has_percent else set()
+    percent = _percent_columns(path, sheet.name, wanted) if has_percent and as_shown else set()
     rows = [[_text(cell, j in percent) for j, cell in enumerate(row)] for row in cells]
     for number in options.skip:
         rows[number - 1 : number] = [[] for _ in rows[number - 1 : number]]
