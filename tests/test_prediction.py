@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rankdex
+from rankdex.cli.predicting import predict
 from rankdex.core.errors import InputError
 from tests.conftest import ROOT
 
@@ -142,3 +143,20 @@ def test_an_unreadable_model_is_refused(change, message, tmp_path):
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(InputError, match=message):
         rankdex.load(path)
+
+
+def test_the_command_writes_what_python_gives(shops, saved, written, tmp_path):
+    model, rows = saved(shops), pd.concat([shops] * 70, ignore_index=True)
+    rows.loc[20_500, "city"] = "Bodø"
+    predict(tmp_path / "report/model.json", written(rows.to_csv(index=False)), tmp_path / "out.csv")
+    found, expected = pd.read_csv(tmp_path / "out.csv"), model.predict(rows)
+    pd.testing.assert_frame_equal(found.drop(columns="unseen"), expected.drop(columns="unseen"))
+    assert found["unseen"].dropna().to_dict() == {20_500: "city"}
+
+
+def test_words_and_dates_are_predicted_as_such(shops, saved):
+    rows = pd.DataFrame({"area": [1100, 2900], "city": ["07", "Oslo"]})
+    graded = shops.assign(y=pd.qcut(shops["y"], 3, labels=["low", "mid", "high"]))
+    assert saved(graded).predict(rows)["prediction"].tolist() == ["low", "high"]
+    dated = shops.assign(y=pd.Timestamp("2000-01-01") + pd.to_timedelta((365 * shops["y"]).round(), "D"))
+    assert_allclose(pd.to_datetime(saved(dated).predict(rows)["mean"]).dt.year, [2006, 2034], atol=1)

@@ -27,11 +27,6 @@ class Level(Record):
     values: tuple[str, ...] = ()  # the cells that mean this level
     rare: tuple[str, ...] = ()  # more such cells, too rare to be shown to anyone
 
-    @property
-    def pooled(self) -> bool:
-        """Whether the label is ours, since the level holds only values too rare to name."""
-        return not self.values
-
 
 class Factor(Record):
     name: str
@@ -54,7 +49,6 @@ class Schema(Record):
     columns: tuple[Predictor, ...]  # one for each column of x
     response: Response = Response(name="y")
     exposure: Number | None = None
-    time: str | None = None  # the column that orders the rows
 
     @property
     def column_names(self) -> list[str]:

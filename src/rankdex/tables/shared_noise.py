@@ -49,8 +49,7 @@ def with_structure(coded: Coded, table: Table, rows: Rows, stack: Stack, ledger:
         else:  # with no other column, how the units differ can only be the question
             structure = structure.model_copy(update={"unit_set_aside": False})
     ledger.notes += structure.sentences()
-    schema = coded.schema.model_copy(update={"time": structure.order})
-    return Coded(replace(problem, units=units, times=times), schema).only(staying, stack), structure
+    return Coded(replace(problem, units=units, times=times), coded.schema).only(staying, stack), structure
 
 
 def _names_the_units(column: Column, units: Ints) -> bool:

@@ -97,7 +97,7 @@ def _code(table: Table, rows: Rows, stack: Stack, ledger: Ledger, over: Floats |
         reasons = "; ".join(f"{name!r}: {reason}" for name, reason in list(ledger.dropped.items())[:8])
         raise InputError(f"No column is left to explain {roles.response!r}" + (f" ({reasons})." if reasons else "."))
     exposure = roles.exposure and describe_number(roles.exposure, table.columns[roles.exposure].rows(rows.used))
-    schema = Schema(columns=tuple(columns), response=_response(table, rows), exposure=exposure or None, time=roles.time)
+    schema = Schema(columns=tuple(columns), response=_response(table, rows), exposure=exposure or None)
     return Coded.of(problem, x, schema, np.array([column.name in roles.kept for column in columns]))
 
 
