@@ -102,6 +102,14 @@ def test_a_curve_that_turns_has_no_sign_in_the_table_of_coefficients(analysis):
     assert effect.change == pytest.approx(4 * effect.step * np.abs(table.b).mean(), rel=0.2)
 
 
+def test_a_line_is_also_told_by_its_shape_when_its_step_falls_where_nothing_happens(analysis):
+    table, _ = harness.empty()
+    rare = typed(analyse(table.assign(y=table.a + 0.3 * table.y > 1.3), {"model.terms": "lines"} | UNCHECKED))
+    assert [stretch.trend for stretch in rare.driver("a").shape][:2] == ["flat", "rises"]
+    assert max(effect.estimate for effect in rare.driver("a").effects) > 0.5
+    assert not typed(analysis("binary")).driver("a").shape
+
+
 def test_a_gap_and_a_code_are_findings_with_their_counts(analysis):
     table, _ = harness.gapped()
     (gap,), code = effects_of(analysis("gapped"), "lab"), effects_of(analysis("gapped"), "age")[-1]

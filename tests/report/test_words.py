@@ -149,6 +149,14 @@ def test_a_baseline_that_predicts_better_is_admitted(analysis):
     assert forward.endswith("The naive guess, the last value, did better, and missed by 2.00.")
 
 
+def test_an_empty_answer_is_not_called_a_result_when_a_baseline_finds_signal(analysis):
+    summary = typed(analysis("empty"))
+    methods = {name: Errors(mae=mae, rmse=mae) for name, mae in {"constant": 9, "sparse_index": 9, "lasso": 5}.items()}
+    beaten = changed(summary.validation, held_out=changed(summary.validation.held_out, methods=methods))
+    assert "not a fault" in Opening(summary).note()
+    assert "may hold some signal" in Opening(changed(summary, validation=beaten)).note()
+
+
 def test_each_field_gets_its_own_measure_of_prediction(analysis):
     table, _ = harness.binary()
     binary, censored = (" ".join(str(analysis(kind)).split()) for kind in ("binary", "censored"))

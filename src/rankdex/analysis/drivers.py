@@ -10,6 +10,7 @@ from rankdex.core.effects import results as core
 from rankdex.core.effects.comparisons import Values
 from rankdex.report.shapes import Pace, Trend, stretches
 from rankdex.report.summary import Curve, Driver, Effect, PairEffect, Stretch, Term, TermEffect, Value
+from rankdex.report.wording.effects import MOST_TURNS
 from rankdex.report.wording.opening import MOST_FOLDED
 from rankdex.tables.schema import Factor
 
@@ -63,9 +64,7 @@ class SelectedColumn:
                 Stretch(start=self._spelt(start), end=self._spelt(end), trend=trend, pace=pace)
                 for start, end, trend, pace in self._shape
             ],
-            curves=self.curves()
-            if self._shape or place in results.order[: len(validation.headline) + MOST_FOLDED]
-            else [],
+            curves=self.curves() if self._shape or self._is_plotted else [],
         )
 
     def curves(self) -> list[Curve]:
@@ -81,13 +80,33 @@ class SelectedColumn:
 
     @cached_property
     def _defaults(self) -> list[core.Effect]:
-        return self.results.effects.defaults(self.place, self.reference, [end for _, end, *_ in self._shape[:-1]])
+        effects = self.results.effects
+        if self.form == "curve":
+            bends = [end for _, end, *_ in self._shape[:-1]]
+            return effects.defaults(self.place, self.reference, bends if len(bends) <= MOST_TURNS else [])
+        return effects.defaults(self.place, self.reference)
 
     @cached_property
     def _shape(self) -> list[tuple[float, float, Trend, Pace]]:
-        """A link that turns makes a curve of a line as well."""
-        if self.form == "levels" or (self.form == "line" and self.results.model.shape != "curved"):
+        """The link makes a curve of a line too. That is told if it turns, or is level just where the step is taken."""
+        if self.form == "curve":
+            return self._stretches()
+        step, turning = (
+            next((e for e in self._defaults if e.kind == "step"), None),
+            self.results.model.shape == "curved",
+        )
+        if step is None or not (turning or (self._is_plotted and not step.both_ways)):
             return []
+        shape, middle = self._stretches(), ((step.start or 0) + (step.end or 0)) / 2
+        misleads = any(trend == "flat" and start <= middle <= end for start, end, trend, _ in shape)
+        turns = turning and {"rises", "falls"} <= {trend for _, _, trend, _ in shape}
+        return shape if shape[1:] and (turns or misleads) else []
+
+    @property
+    def _is_plotted(self) -> bool:
+        return self.place in self.results.order[: len(self.results.validation.headline) + MOST_FOLDED]
+
+    def _stretches(self) -> list[tuple[float, float, Trend, Pace]]:
         curve = self._curve
         below = np.cumsum(curve.rows) / curve.rows.sum()
         inner = slice(int(np.searchsorted(below, TAIL)), int(np.searchsorted(below, 1 - TAIL)) + 1)
@@ -109,10 +128,14 @@ class SelectedColumn:
         return [(rounded(start), rounded(end), trend, pace) for start, end, trend, pace in found]
 
     def _effects(self) -> list[core.Effect]:
-        if (ends := self.results.requests.comparisons.get(self.place)) is None:
+        compare = self.results.effects.compare
+        if (ends := self.results.requests.comparisons.get(self.place)) is not None:
+            others = [effect for effect in self._defaults if effect.kind not in (*_ALONG, "level")]
+            return [compare(self.place, *ends), *others]
+        if self.form != "line":
             return self._defaults
-        others = [effect for effect in self._defaults if effect.kind not in (*_ALONG, "level")]
-        return [self.results.effects.compare(self.place, *ends), *others]
+        along = [compare(self.place, start, end) for start, end, *_ in self._shape]
+        return self._defaults + [effect.model_copy(update={"kind": "stretch"}) for effect in along]
 
     def _named(self, curve: core.EffectCurve) -> Curve:
         return Curve(
@@ -170,7 +193,7 @@ class SelectedColumn:
 
     def _one_figure(self) -> TermEffect:
         """A number's effect as one figure, for `coefficients.csv`. For a curve it is the average step along it."""
-        if self._shape:
+        if self._shape and (self.form == "curve" or self.results.model.shape == "curved"):
             values, heights, rows = self._curve.values, self._curve.prediction, self._curve.rows
             start, end = Values(values, rows, self.column.kind == "date").step()
             starts = np.clip(values - (end - start) / 2, values[0], values[-1] - (end - start))

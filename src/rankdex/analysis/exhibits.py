@@ -10,6 +10,7 @@ from rankdex.report.exhibits import PAPER_C, ComparisonExhibit, Exhibits, LinkEx
 MOST_DOTS = 1000  # more only darken a small plot
 CURVE_POINTS = 200
 COMPARED_COLUMNS = 16
+ONE_WAY = 0.5  # a curve has a sign when its average slope makes up this share of its size
 
 
 def exhibits(results: Results) -> Exhibits:
@@ -27,7 +28,7 @@ def _link(results: Results) -> LinkExhibit:
         mass = np.cumsum(weights[rows])
         # Even steps would fall in step with any regular pattern in the table; golden-ratio offsets do not.
         places = np.arange(MOST_DOTS) + np.arange(MOST_DOTS) * 0.6180339887 % 1
-        rows, weights = rows[np.searchsorted(mass, places * mass[-1] / MOST_DOTS)], np.ones(len(weights))
+        rows = rows[np.searchsorted(mass, places * mass[-1] / MOST_DOTS)]
     # Half the points follow the rows, so that a far outlier cannot leave the bulk of the curve coarse.
     levels = np.linspace(0, 1, CURVE_POINTS // 2)
     grid = np.union1d(np.quantile(index[rows], levels), np.interp(levels, [0, 1], index[rows[[0, -1]]]))
@@ -36,7 +37,6 @@ def _link(results: Results) -> LinkExhibit:
     return LinkExhibit(
         index=index[rows],
         y=y[rows] if model.outcomes is None else 1.0 * (y[rows] == model.outcomes[1]),
-        weights=weights[rows],
         censored=[False] * len(rows) if sample.censored is None else sample.censored[rows].tolist(),
         grid=grid,
         centre=model.predict_at(grid),
@@ -62,8 +62,9 @@ def _comparison(results: Results) -> ComparisonExhibit:
     factors = results.design.schema.levels > 0
     ours, curved = np.zeros(count), factors.copy()
     for column, size in model.importance.items():
-        curved[column] = model.form_of(column) != "line"
-        ours[column] = size if curved[column] else np.copysign(size, model.coef[model.sources == column][0])
+        slope = model.standardized_coef[model.sources == column][0]
+        curved[column] = model.form_of(column) == "levels" or abs(slope) < ONE_WAY * size
+        ours[column] = size if curved[column] else np.copysign(size, slope)
 
     def by_column(weights: Floats) -> Floats:
         return np.where(factors, np.sqrt(np.bincount(sources, weights**2, count)), np.bincount(sources, weights, count))

@@ -26,7 +26,7 @@ from rankdex.report.summary import Curve, PairEffect, Summary, Value
 from rankdex.report.wording.units import Units
 from rankdex.report.words import capital, label, plain, position, short
 
-SPREAD_BARS = 19  # no more than the evenly spaced points of a curve, so that no bar is empty for want of a point
+SPREAD_BARS = 20
 SPREAD_HEIGHT = 0.14  # of the plot
 LEAST_BAR = 0.08  # of the tallest, so that a value with few rows does not look like one with none
 LEVEL_HEIGHT = 0.2  # inches
@@ -116,7 +116,8 @@ def _draw_spread(axes: Axes, x: Floats, rows: Floats, few: bool) -> None:
             x, 0, SPREAD_HEIGHT * np.maximum(rows / rows.max(), LEAST_BAR), transform=foot, color=GREY, linewidth=4
         )
     else:
-        counts, edges = np.histogram(x, SPREAD_BARS, weights=rows)
+        edges, halfway = np.linspace(x[0], x[-1], SPREAD_BARS + 1), np.r_[x[0], (x[:-1] + x[1:]) / 2, x[-1]]
+        counts = np.diff(np.interp(edges, halfway, np.r_[0, np.cumsum(rows)]))
         heights = SPREAD_HEIGHT * np.append(counts, 0) / counts.max()
         axes.fill_between(edges, heights, step="post", transform=foot, color=GREY, linewidth=0)
 

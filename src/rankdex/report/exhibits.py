@@ -10,7 +10,6 @@ class LinkExhibit(Record):
 
     index: FloatArray
     y: FloatArray
-    weights: FloatArray
     censored: list[bool]
     grid: FloatArray
     centre: FloatArray

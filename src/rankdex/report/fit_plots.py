@@ -32,12 +32,11 @@ class PathPlot:
 
 
 def link_plot(link: LinkExhibit, kind: str, labels: list[str]) -> LinkPlot:
-    index, y, weights, grid = link.index, link.y, link.weights, link.grid
+    index, y, grid = link.index, link.y, link.grid
     axes = small_panel("Index", HEIGHT)
     axes.set_xlim(*_limits(index))
     plain_ticks(axes.xaxis)
     if kind == "binary":
-        _observed_shares(axes, index, y, weights)
         heights = _chance_axis(axes, y)
     else:
         heights = _level_axis(axes, y, labels) if kind == "ordered" else _number_axis(axes, y, kind)
@@ -134,12 +133,3 @@ def _is_skewed(y: Floats) -> bool:
 
 def _jitter(count: int) -> Floats:
     return np.random.default_rng(0).uniform(-0.5, 0.5, count)
-
-
-def _observed_shares(axes: Axes, index: Floats, y: Floats, weights: Floats) -> None:
-    """The share of yes in runs of neighbouring rows. Rows with the same index stay together."""
-    runs = int(np.clip(len(y) // 25, 2, 10))
-    run = np.searchsorted(index, index) * runs // len(y)
-    mass = np.bincount(run, weights)
-    places, shares = (np.bincount(run, weights * each)[mass > 0] / mass[mass > 0] for each in (index, y))
-    axes.plot(places, shares, linestyle="", marker="D", markersize=4.5, color=ORANGE, zorder=3)

@@ -104,10 +104,11 @@ class _Answer:
             heading += " (95% intervals), after the share of the gain so far"
         heading = "\n".join(self._wrapped(heading, self.width))
         few = opening.folded if len(opening.folded) <= MOST_FOLDED else []
-        labels = [self._labels(driver) for driver in opening.leading + few]
+        told = [each for each in self.summary.drivers if each is self.summary.unit_driver or each in opening.leading]
+        labels = [self._labels(driver) for driver in told + few]
         widths = [max(map(cell_len, column)) for column in zip(*labels, strict=True)]
-        rows = [self._row(*each, widths) for each in zip(opening.leading + few, labels, strict=True)]
-        count = len(opening.leading)
+        rows = [self._row(*each, widths) for each in zip(told + few, labels, strict=True)]
+        count = len(told)
         points = [Point(heading, row, Need.FIRST if at < 3 else Need.USEFUL) for at, row in enumerate(rows[:count])]
         if opening.folded:
             others = f"Also in the model: {all_named([driver.column for driver in opening.folded], most=5)}."

@@ -59,9 +59,8 @@ def alike(values: Sequence[float], sign: bool = False) -> list[str]:
 
 
 def cell(value: float) -> str:
-    """A value of a column, whole. What may be a year or a code has no separator."""
-    text = number(value, 12)
-    return text.replace(",", "") if abs(value) < 10_000 or (float(value).is_integer() and value % 10) else text
+    """A value of a column, whole. What may be a year or a postcode has no separator."""
+    return number(value, 12).replace(",", "") if abs(value) < 100_000 else number(value, 12)
 
 
 def label(value: float | str) -> str:

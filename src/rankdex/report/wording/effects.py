@@ -35,10 +35,12 @@ class EffectWording:
 
     def statements(self, driver: Driver) -> list[Statement]:
         """A number may have several: its line or curve, its gaps and codes, and a date's cycles."""
+        if driver is self.summary.unit_driver:
+            brief = f"a level for each of {driver.levels:,}" if driver.levels else "held fixed"
+            return [Statement(f"{named(driver.column)} has {brief}.", [], "both", brief)]
         if not driver.effects:
             return [Statement(f"{named(driver.column)} hardly changes {self.units.moved()}.", [], "both", "no effect")]
-        along = ("stretch", "step") if driver.shape else ()
-        found = [self._one(driver, each) for each in driver.effects if each.kind not in ("level", *along)]
+        found = [self._one(driver, each) for each in driver.effects if each.kind not in ("level", "stretch")]
         if levels := [each for each in driver.effects if each.kind == "level"]:
             found.insert(0, self._one(driver, _telling_level(levels)))
         elif driver.shape:
@@ -58,7 +60,9 @@ class EffectWording:
     def comparison(self, effect: Effect) -> str:
         """Short enough for a table."""
         start, end = (named(each) if isinstance(each, str) else value_of(each) for each in (effect.start, effect.end))
-        return f"{end} against {start}" if effect.kind in ("level", "gap", "code", *_CYCLES) else f"{start} to {end}"
+        if effect.kind in ("gap", "code"):
+            return f"{end} against a typical {start}"
+        return f"{end} against {start}" if effect.kind in ("level", *_CYCLES) else f"{start} to {end}"
 
     def pair(self, pair: PairEffect) -> str:
         first, second = named(pair.first), named(pair.second)
@@ -106,12 +110,14 @@ class EffectWording:
             size = f"{duration(step)} later" if driver.kind == "date" else f"{number(step)} higher"
             contrast = brief = f"{size} (from {start})"
         sentence = f"When {column} is {contrast}, {units.moved()} {outcome}."
+        if effect.both_ways:
+            brief += ", on average"
         if only_gaps and effect is driver.effects[-1]:
             sentence += " Which ordinary value it holds makes no clear difference."
         return Statement(sentence, [effect], arrow, brief)
 
     def _curve(self, driver: Driver) -> Statement:
-        effects = [each for each in driver.effects if each.kind in ("stretch", "step")]
+        effects = [each for each in driver.effects if each.kind == "stretch"]
         trends = {stretch.trend for stretch in driver.shape} - {"flat"}
         arrow: Arrow = "up" if trends == {"rises"} else "down" if trends == {"falls"} else "both"
         column = named(driver.column)
@@ -132,7 +138,8 @@ class EffectWording:
         ratios = [each.ratio for each in effects if each.ratio]
         if self.summary.effect_on.ratio == "value" and len(ratios) == len(effects):
             amount += f" ({number(100 * abs(math.prod(ratios) ** share - 1), 2)}%)"
-        return f", by about {amount} for each {duration(step) if driver.kind == 'date' else f'{number(step)} more'}"
+        each = duration(step) if driver.kind == "date" else f"{number(step)} more"
+        return f", by about {amount} for each {each} from {value_of(effects[0].start)} to {value_of(effects[-1].end)}"
 
 
 def describe_shape(shape: list[Stretch], column: str = "") -> str:

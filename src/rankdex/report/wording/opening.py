@@ -3,6 +3,7 @@
 from rankdex.core.validation.stability import FIRM, LIKELY
 from rankdex.core.wording import counted, joined
 from rankdex.report.summary import Driver, Summary
+from rankdex.report.wording.accuracy import Accuracy
 from rankdex.report.words import all_named, capital, named, number, percent
 
 MOST_LEADING = 10  # columns that are told in full; a headline longer than this is no headline
@@ -32,14 +33,12 @@ class Opening:
         """Said before anything else."""
         if not self.summary.validation.unstable:
             return ""
-        found = [driver for driver in self.leading if not driver.forced]
-        shaky = sum(driver.confidence == "tentative" for driver in found)
-        which = f"{shaky} of the {len(found)} columns named below {'was' if shaky == 1 else 'were'}"
-        if shaky == len(found):
-            which = "each column named below was" if shaky > 1 else "the column named below was"
+        shaky = [driver.column for driver in self.summary.drivers if driver.confidence == "tentative"]
+        shaky = [column for column in shaky if column in self.summary.headline] or shaky
+        were, them = ("were each", "them as examples") if shaky[1:] else ("was", "it as an example")
         text = (
-            f"The choice of columns is unstable: {which} chosen in under {LIKELY:.0%} of the repeats. Other columns "
-            "would do about as well, so read these as examples."
+            f"The choice of columns is unstable: {all_named(shaky, most=4)} {were} chosen in under {LIKELY:.0%} of the "
+            f"repeats. Other choices would do about as well, so read {them}."
         )
         return f"{text} {self.turns()}".rstrip()
 
@@ -104,6 +103,12 @@ class Opening:
 
     def note(self) -> str:
         summary = self.summary
+        held_out = summary.validation.held_out
+        if not summary.drivers and held_out and Accuracy(summary, held_out).loss():
+            return (
+                "Yet a method that uses every column predicts better than a constant, so the columns may hold some "
+                "signal that is too spread out to pin on any one. To measure a column's effect, keep it (--keep)."
+            )
         if not summary.drivers:
             return (
                 "That is a result, not a fault: no column stands out by more than luck alone could produce. "
