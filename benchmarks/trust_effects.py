@@ -149,7 +149,9 @@ KNOWN = {
     "lines, 100 rows": Known(_three, (1.2, -1, 0.8), _STEPS, n=100),
     "lines, skewed response": Known(_three, (0.5, -0.35, 0.25), _STEPS, LOGNORMAL, scale=0.5),
     "curves": Known(_bent, _BENDS, _STRETCHES),
-    "a kink and a wave": Known(lambda x: [np.maximum(x[0], 0), np.sin(2 * x[3]), x[6]], (1.5, 1, 0.5), _STRETCHES),
+    "a kink and a wave": Known(
+        lambda x: [x[0], np.abs(x[0]), np.sin(2 * x[3]), x[6]], (0.75, 0.75, 1, 0.5), _STRETCHES
+    ),
     "a pair": Known(lambda x: [*_three(x), x[0] * x[3]], (1, -0.7, 0.5, 0.6), _STEPS),
     "a factor": Known(
         lambda x: [x[0] == 1, x[0] == 2, x[0] == 3, x[3]],

@@ -35,6 +35,12 @@ def test_a_jump_is_as_long_whatever_the_share():
     assert limits(jumps, 0.01, share=0.8) == pytest.approx(limits(jumps, 0.01, share=0.5), abs=0.02)
 
 
+def test_a_curves_interval_covers_a_bias_of_half_its_error():
+    evidence = Evidence(np.zeros((0, 1)), np.zeros(0), Adjustment(), True, 1e9, smoothed=True)
+    lower, upper = interval(np.array([0.5]), np.array([1.0]), evidence)[:, 0]
+    assert t.cdf(upper, 1e9) - t.cdf(lower, 1e9) == pytest.approx(0.95, abs=0.005)
+
+
 def test_one_stray_refit_does_not_widen_an_interval():
     assert limits([0.0] * 19 + [500.0], 1.0) == pytest.approx([8.04, 11.96], abs=0.01)
 

@@ -111,20 +111,22 @@ class Estimator:
             validation.adjustments.get(column, Adjustment()),
             sure=bool(frequency >= FIRM or (self.problem.keep[column] and not change.cycle)),
             freedom=validation.freedom,
+            smoothed=column in self.model.curved and not change.cycle,
         )
         limits = interval(estimates, self._conditional_errors(change, starts, ends), evidence)
         return _agreeing(estimates, limits) if self.measure.ratio else limits
 
     def _conditional_errors(self, change: Change, starts: Floats, ends: Floats) -> Floats:
-        """Given the terms and the link: how far each estimate moves when the index's change does by its own error."""
-        rows = self._few_rows
-        errors = [self._linearised.error(rows.contrast(change, *each)) for each in zip(starts, ends, strict=True)]
+        """Given the terms and the link, by the delta method: from the errors of the index's change and of its level."""
+        rows, linearised = self._few_rows, self._linearised
+        errors = [linearised.error(rows.contrast(change, *each)) for each in zip(starts, ends, strict=True)]
         before, after, half = rows.index(change, starts), rows.index(change, ends), np.array(errors)[:, None] / 2
-        wider, narrower = (
-            self._compared(rows, self.measure.at(rows.model, before - by), self.measure.at(rows.model, after + by))
-            for by in (half, -half)
-        )
-        return np.abs(wider - narrower) / 2
+
+        def moved(start_by: Floats, end_by: Floats) -> Floats:
+            return self._compared(rows, *self.measure.at(rows.model, np.array([before + start_by, after + end_by])))
+
+        level = 1 / np.sqrt(linearised.information.sum())
+        return np.hypot(moved(-half, half) - moved(half, -half), moved(level, level) - moved(-level, -level)) / 2
 
     def _estimates(self, rows: Counterfactual, change: Change, starts: Floats, ends: Floats) -> Floats:
         return self._compared(rows, *self._before_and_after(rows, change, starts, ends))

@@ -1,7 +1,7 @@
 """95% intervals that allow for the selection of columns and shapes.
 
 An interval starts from the larger of two standard errors: that of the refits, which choose their own columns, shapes
-and link, and the model's own, which is steadier and covers the smoothing. Selection can still mislead in three ways:
+and link, and the model's own, which is steadier. Selection can still mislead in three ways:
 - a column is in by luck, so its interval reaches zero unless most refits select it;
 - a column that is left out lends its weight to its neighbours, so their intervals also span what they would be beside
   the likeliest of the missing columns;
@@ -23,6 +23,7 @@ from rankdex.core.validation.working import WorkingModel
 UPPER_LEVEL = 0.975
 LEAST_SPREAD_REFITS = 4  # the spread of fewer has so few degrees of freedom that it says nothing
 SMOOTH = 2.0  # conditional standard errors, within which a refit's deviation is taken for sampling noise
+SMOOTHING_BIAS = 1 / 4  # the squared bias of a curve that is best smoothed, as a share of its variance; refits share it
 MISSING_Z = 2.0  # a column that was left out may belong if it would pass an ordinary test
 MOST_MISSING = 10  # of those; in a wide table the rest pass by luck, and only add noise
 ROWS_A_MISSING = 10  # nor more than one for so many spare rows
@@ -37,6 +38,7 @@ class Evidence:
     adjustment: Adjustment
     sure: bool  # the column is not in by luck
     freedom: float
+    smoothed: bool = False  # the estimates are read from a curve
 
 
 def interval(estimates: Floats, conditional_errors: Floats, evidence: Evidence) -> Floats:
@@ -55,6 +57,7 @@ def interval(estimates: Floats, conditional_errors: Floats, evidence: Evidence) 
     by_refits = stdtrit(np.minimum(count, evidence.freedom), UPPER_LEVEL) * np.sqrt(squares / count)
     quantile = stdtrit(evidence.freedom, UPPER_LEVEL)
     reach = np.maximum(quantile * conditional_errors, np.where(count >= LEAST_SPREAD_REFITS, by_refits, 0.0))
+    reach = reach * np.sqrt(1 + SMOOTHING_BIAS * evidence.smoothed)
 
     moved = estimates * evidence.adjustment.factor
     moved_reach = np.maximum(reach, quantile * np.hypot(conditional_errors, estimates * evidence.adjustment.error))
