@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from rankdex.core.index.working import Working
 from rankdex.core.problem import Floats, Ints, Mask
 
 LINE_WORK = 3e7  # rows × lines²: about a millisecond, for which lines that show nothing alone are looked at too
+CHEAP_ROWS = 5000  # in a longer table they have had their look by the time that curves are tried
 FEWEST_LINES, MOST_LINES = 10, 200
 PROMISE = 0.25  # of its cost, a block's rough gain must reach this to be offered
 ROOM = 120  # functions offered in a round, besides half as many as are in
@@ -62,14 +63,16 @@ class Candidates:
         found.sort(key=lambda candidate: -candidate[0])
 
         blocks, room = [], ROOM + len(selection.weights) / 2
+        spare = room - self._affordable  # those that do not look worth their cost get only what is cheap
         for surplus, columns, kind, band in found:
-            if room < 0 and surplus < np.inf and kind != "levels":
+            if (room < 0 or (surplus < 0 and room < spare)) and surplus < np.inf and kind != "levels":
                 continue
             if (block := self.catalogue.block(columns, kind, band)) and block not in present:
                 present.add(block)
                 blocks.append(block)
                 room -= len(block) * (surplus < np.inf and kind != "levels")
-        return selection.offering(*self._lines(selection, score, information, self._affordable), blocks)
+        most = self._affordable if terms == "lines" or self.predictors.length < CHEAP_ROWS else FEWEST_LINES
+        return selection.offering(*self._lines(selection, score, information, most), blocks)
 
     def every_column(self, selection: Selection, working: Working) -> Selection:
         """With as many lines and narrow factors on offer as can be afforded."""
@@ -156,8 +159,7 @@ class Candidates:
         others = np.sort(others[np.argsort(-hints[others], kind="stable")[:MOST_PAIRED]])
         depths |= dict.fromkeys(islice((j for j in self.factors if outside[j]), CLOSELY_PAIRED[1]), 1)
         among = np.log1p(len(strongest) ** 2 / 4) + 1
-        ranked = takewhile(lambda each: each[2] > PROMISE * among, pair_gains(self.catalogue, score, depths, others))
-        for (first, second), band, gain in islice(ranked, 200):
+        for (first, second), band, gain in pair_gains(self.catalogue, score, depths, others, PROMISE * among):
             if gain > PROMISE * (cost := among + own_cost("pair", band)) + entry[first] + entry[second]:
                 found.append((gain - cost - entry[first] - entry[second], (first, second), "pair", band))
         return found

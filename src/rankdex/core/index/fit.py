@@ -1,6 +1,7 @@
 """The recommended method: lines first, then curves and pairs, and a link that turns only if it is far better."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from rankdex.core.index.forced import with_adjusters
 from rankdex.core.index.forms import Limits
 from rankdex.core.index.model import IndexModel
 from rankdex.core.index.options import ModelOptions
+from rankdex.core.index.pilot import piloted
 from rankdex.core.index.predictors import Predictors
 from rankdex.core.index.pruning import fewer_columns
 from rankdex.core.index.rates import Rates
@@ -25,6 +27,7 @@ from rankdex.core.problem import Problem
 
 DEFAULTS = ModelOptions()
 ROWS_A_FIXED_EFFECT = 20  # with more, that bias is under 5%
+MOST_ROWS = 1_500_000  # a fit holds some 500 bytes for each, and more would move no prediction by a part in 1,000
 FIRST_ROUNDS = 2  # of lines alone, before curves are tried: one on the scores, and one on the scale that suits them
 CLEAR_LEAD = 0.08  # of the whole gain: more than further rounds could add to the lines' evidence
 MORE_COLUMNS = 2  # times as many found by least squares show that a separation hid them from the likelihood
@@ -39,8 +42,14 @@ def sparse_index(problem: Problem, **options: object) -> Fit:
 
 
 def prepare(problem: Problem) -> tuple[Problem, Catalogue]:
-    """The rows that have a weight, without their x, and their columns, which are read in place."""
+    """The rows that have a weight, without their x, and their columns, which are read in place.
+
+    Past `MOST_ROWS`, that many are taken, evenly spread over the response.
+    """
     rows = np.arange(len(problem.y)) if problem.weights is None else np.flatnonzero(problem.weights)
+    if len(rows) > MOST_ROWS:
+        evenly = ((np.arange(MOST_ROWS) + 0.5) * (len(rows) / MOST_ROWS)).astype(np.int64)
+        rows = np.sort(rows[np.argsort(problem.y[rows], kind="stable")[evenly]])
     used = replace(problem, x=problem.x[:, :0])
     used = used if len(rows) == len(problem.y) else used.rows(rows)
     return used, Catalogue(Predictors(problem, rows, Response(used)))
@@ -69,11 +78,14 @@ def fit_index(problem: Problem, options: ModelOptions = DEFAULTS) -> IndexModel:
             ),
             key=lambda fitted: fitted[1].evidence,
         )
-    return describe(catalogue, family, state, unshrunk & ~kept, unshrunk, None)
+    rows = MOST_ROWS if len(used.y) == MOST_ROWS < np.count_nonzero(problem.row_weights) else None
+    return describe(catalogue, family, state, unshrunk & ~kept, unshrunk, rows)
 
 
 def _chosen(search: Search, used: Problem, options: ModelOptions) -> Fitted:
     predictors = search.predictors
+    if options.terms != "lines" and (fitted := piloted(search, used, options.terms, partial(_chosen, options=options))):
+        return fitted
     if used.exposure is not None:
         rates = Rates(used.y, used.exposure, predictors.weights)
         return rates, search.from_nothing(rates, options.terms)
@@ -92,7 +104,7 @@ def _chosen(search: Search, used: Problem, options: ModelOptions) -> Fitted:
 def _with_curves(search: Search, family: Transformed, empty: State, lines: State, terms: str) -> State:
     """The lines' link may have bent, or taken another scale, only to stand in for curves. It would then hide them, so
     the search also starts afresh, from a straight link on the scores."""
-    bent = len(lines.working.bends) > 0
+    bent, of_lines = len(lines.working.bends) > 0, lines.evidence
     if not lines.selection or lines.working.correlation or (lines.working.link.scale.name == "scores" and not bent):
         return search.climb(family, lines, terms)
     if not bent:
@@ -101,7 +113,7 @@ def _with_curves(search: Search, family: Transformed, empty: State, lines: State
             return lines if lines.settled else search.climb(family, lines, terms)
     family.scales = family.response.scales
     fresh = search.climb(family, empty, terms)
-    if fresh.evidence - lines.evidence > CLEAR_LEAD * (fresh.evidence - empty.evidence):
+    if fresh.evidence > max(lines.evidence, of_lines + CLEAR_LEAD * (fresh.evidence - empty.evidence)):
         return fresh
     family.scales = family.response.scales
     return max(search.climb(family, lines, terms), fresh, key=lambda state: state.evidence)

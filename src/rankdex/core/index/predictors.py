@@ -83,6 +83,15 @@ class Predictors:
     def length(self) -> int:
         return len(self.weights)
 
+    def part(self, rows: Ints, response: Response) -> "Predictors":
+        """A sample of the observations, with the whole table's knots and scaling."""
+        part = object.__new__(Predictors)
+        cached = {name for name, member in vars(Predictors).items() if isinstance(member, cached_property)}
+        vars(part).update({name: value for name, value in vars(self).items() if name not in cached})
+        part.response, part.weights, part.count = response, response.weights, response.count
+        part.cells = self.cells.part(rows)
+        return part
+
     def column(self, column: int) -> Floats:
         return self.values(np.array([column]))[0]
 
@@ -114,8 +123,10 @@ class Predictors:
         if self.count <= size and self.count == self.length and self.weights.max() == 1:
             return np.arange(self.length)
         size = min(size, round(self.count))
-        order, mass = self._in_order
-        return np.sort(order[np.searchsorted(mass, (np.arange(size) + 0.5) * (self.count / size))])
+        if size not in self._samples:
+            order, mass = self._in_order
+            self._samples[size] = np.sort(order[np.searchsorted(mass, (np.arange(size) + 0.5) * (self.count / size))])
+        return self._samples[size]
 
     @cached_property
     def key(self) -> Floats:
@@ -164,6 +175,10 @@ class Predictors:
     def mean_bins(self) -> NDArray[np.float32]:
         shares = (self.weights / self.count).astype(np.float32)
         return np.sum([self.bins[:, rows] @ shares[rows] for rows in chunks(self.length, len(self.bins))], axis=0)
+
+    @cached_property
+    def _samples(self) -> dict[int, Ints]:
+        return {}
 
     @cached_property
     def _in_order(self) -> tuple[Ints, Floats]:

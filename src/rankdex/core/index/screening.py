@@ -13,6 +13,7 @@ from rankdex.core.index.evidence import best_precision
 from rankdex.core.index.predictors import Predictors, chunks
 from rankdex.core.problem import Floats, Ints
 
+MOST_PAIRS = 200  # more than a round has room for
 OUTSIDERS_BANDS = 2  # a column that is not in shows itself in its smooth bands, if at all
 
 
@@ -99,9 +100,9 @@ def curve_gains(predictors: Predictors, score: Floats, inside: Ints) -> tuple[Fl
 
 
 def pair_gains(
-    catalogue: Catalogue, score: Floats, depths: dict[int, int], others: Ints
+    catalogue: Catalogue, score: Floats, depths: dict[int, int], others: Ints, least: float
 ) -> Iterator[tuple[tuple[int, ...], int, float]]:
-    """(columns, band, rough gain), for the columns in `depths` with so many bands, and `others` with their ranks."""
+    """(columns, band, rough gain) above `least`, for the columns in `depths` with so many bands, and `others` with their ranks."""
     predictors = catalogue.predictors
     sides = {column: side for column in depths if (side := catalogue.side(column))}
     bands = [side.bands[side.bands < depths[column]] for column, side in sides.items()]
@@ -112,7 +113,7 @@ def pair_gains(
     first_other, size = len(owners) - len(others), len(owners)
     products, variances = np.zeros((2, size, size))
     score = score / math.sqrt(score @ score / len(score) + 1e-300)
-    scatter = np.abs(score) / np.sqrt(predictors.weights)
+    squares, own = (score * score / predictors.weights).astype(np.float32), np.zeros(size)
     for rows in chunks(predictors.length, size):
         exact, start = np.empty((first_other, rows.stop - rows.start)), 0
         for side, used in zip(sides.values(), bands, strict=True):
@@ -123,14 +124,17 @@ def pair_gains(
         values[first_other:] -= predictors.mean_bins[others, None]
         products += (values * score[rows].astype(np.float32)) @ values.T
         values *= values
-        values *= scatter[rows].astype(np.float32)
-        variances += values @ values.T
-    # Σ a²b²·score², from the products of a²·|score| and b²·|score|.
+        weighted = values * squares[rows]
+        variances[:first_other] += weighted[:first_other] @ values.T
+        own += weighted.sum(axis=1)
+    # Two ranks are near enough to independent, and their products are most of the work.
+    variances[first_other:, first_other:] = np.outer(own[first_other:], own[first_other:]) / squares.sum()
     chi = products**2 / (variances + 1e-9)
     all_bands = np.concatenate([*bands, np.zeros(len(others), dtype=np.int64)])
     cell = (owners[:, None] * len(columns) + owners) * len(PAIR_BANDS) + np.maximum.outer(all_bands, all_bands)
     upper = owners[:, None] < owners
     gains = chi_square_gain(np.bincount(cell[upper], chi[upper]), np.bincount(cell[upper]))
-    for best in np.argsort(-gains, kind="stable").tolist():
+    promising = np.flatnonzero(gains > least)
+    for best in promising[np.argsort(-gains[promising], kind="stable")[:MOST_PAIRS]].tolist():
         pair, band = divmod(best, len(PAIR_BANDS))
         yield tuple(sorted(columns[list(divmod(pair, len(columns)))].tolist())), band, float(gains[best])

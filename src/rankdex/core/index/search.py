@@ -18,6 +18,7 @@ MOST_ROUNDS = 12
 SETTLED = 0.3  # a step is small when its χ² is under this share of the weights' own sampling error
 NEW_FORM = 0.1  # a step whose χ² is this share of the rows may call for another form of link
 SLACK = 0.1  # for each weight: the evidence is an approximation, and wavers by so much
+SLIGHT = 1e-3  # of the noise: a step so small leaves nothing worth a pass over a long table
 PATIENCE = 1  # rounds without a clear rise
 LENIENT = 0.5  # of the costs. Columns that matter only together get in so, and are then judged in full
 
@@ -42,12 +43,14 @@ class Search:
     ) -> None:
         """The masks are by group, and `most` limits the groups that are not forced."""
         self.catalogue, self.predictors, self.layout, self.forced = catalogue, catalogue.predictors, layout, forced
-        self.candidates = Candidates(catalogue, allowed, forced)
+        self.allowed, self.candidates = allowed, Candidates(catalogue, allowed, forced)
         predictors, free = self.predictors, self.candidates.free_groups
         bearable = free  # copies of a row cannot hold up more columns than one can
-        if len(predictors.response.values) < len(predictors.groups) + 3:
+        if len(predictors.response.values) < min(len(predictors.groups) + 3, predictors.length):
             distinct = len(predictors.distinct_rows[0])
             bearable = free if distinct >= len(predictors.groups) + 3 else distinct // 2 - int(forced.sum())
+        elif predictors.length < len(predictors.groups) + 3:
+            bearable = predictors.length // 2 - int(forced.sum())
         limit = bearable if most is None else min(most, bearable)
         self.costs = Costs(
             each_cost(predictors.count),
@@ -73,7 +76,8 @@ class Search:
     def climb(self, family: Family, state: State, terms: str, rounds: int = MOST_ROUNDS) -> State:
         """Go on until a round changes little, or the evidence stops rising. A step that lowers it is taken back."""
         since_search, best, stalls = 0.0 if state.selection else np.inf, None, 0
-        for number in range(rounds):
+        slight = SLIGHT * self.predictors.count
+        for _ in range(rounds):
             selection = self.chosen(state, terms, not state.selection and terms == "lines")
             if not selection:
                 return self.empty(family) if state.selection else state
@@ -83,9 +87,9 @@ class Search:
             since_search = 0.0 if search else since_search + moved
             state, slack = (
                 self.linked(family, selection, index, state.working, search),
-                SLACK * (10 + selection.freedom),
+                SLACK * (10 + selection.freedom) + slight,
             )
-            state = replace(state, settled=not search and moved < SETTLED * (1 + selection.freedom))
+            state = replace(state, settled=not search and moved < SETTLED * (1 + selection.freedom) + slight)
             # Dependent rows have no likelihood here, only estimating equations.
             rise = np.inf if best is None or state.working.correlation else state.evidence - best.evidence
             best, stalls = state if rise > -slack else best, stalls + (rise < (slack if selection.blocks else -slack))

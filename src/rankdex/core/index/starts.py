@@ -46,7 +46,7 @@ def turning_starts(predictors: Predictors, free: Ints, gain_to_beat: float) -> I
         straight = (
             -count / 2 * np.log1p(-min(((betas[0] @ columns) @ scores / count) ** 2, 0.999)) * (complexity == BENT)
         )
-        if gain > 10 + max(0.4 * gain_to_beat * count / predictors.count, straight):
+        if gain > 10 + max((0.4 if complexity == BENT else 1.5) * gain_to_beat * count / predictors.count, straight):
             weights = np.zeros(len(predictors.groups))
             weights[pool] = betas[0]
             yield weights, complexity

@@ -12,7 +12,7 @@ from rankdex.core.index.response import Scale
 from rankdex.core.index.working import KNOWN, Normal, Working
 from rankdex.core.problem import Floats
 
-SEARCH_ROWS, FITTING_ROWS = 1500, 20_000  # enough to choose a form, and to fit one
+SEARCH_ROWS, FITTING_ROWS = 1500, 8192  # enough to choose a form, and to fit one
 LEAST_SLOPE = 0.1  # of a rising link's mean slope. Rows where it is flat must still count, or no curve forms there
 _ENDS = np.array([-1.0, 1.0])
 
