@@ -45,7 +45,7 @@ def test_commands_run(page, checkout):
     for report in re.findall(r"^Report: (.*)", "".join(printed), re.MULTILINE):
         assert Path(report).exists()
     if page.name == "tutorial.md":
-        assert ["away" in output for output in printed[:2]] == [True, False]
+        assert ["almost perfectly" in output for output in printed[:2]] == [True, False]
 
 
 @pages_with("yaml")
@@ -61,5 +61,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_setting_is_documented():
-    text = (ROOT / "docs/config.md").read_text() + (ROOT / "docs/tables.md").read_text()
+    text = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("config", "tables", "columns"))
     assert [key for key in flatten(Options(response="y").resolved()) if f"`{key}" not in text] == []

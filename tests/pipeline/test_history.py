@@ -2,6 +2,7 @@ import json
 import shlex
 import shutil
 
+import pandas as pd
 import pytest
 
 from tests.pipeline.harness import RUN, STAGES, Watch, frame, published, rankdex, summary
@@ -70,3 +71,13 @@ def test_a_private_table_leaves_no_readable_copy(tmp_path):
     files = [path for path in (tmp_path / "rankdex-work").rglob("*") if path.is_file()]
     assert {path.name for path in files if path.stat().st_mode & 0o044} <= {".lock", "workspace.json"}
     assert len(files) > 20
+
+
+def test_a_folder_of_parquet_files_is_analysed_and_given_back(tmp_path):
+    frame().to_parquet(tmp_path / "t", partition_cols=["kind"])
+    rankdex(tmp_path, "run", "t/", "--response", "y", "--set", "validation.resamples=0")
+    answer = summary(tmp_path / "rankdex-work")
+    assert (sorted(answer["selected"]), answer["data"]["rows_used"]) == (["a", "b"], 120)
+    rankdex(tmp_path, "checkout", "t", answer["data"]["version"], "--output", "again")
+    assert pd.read_parquet(tmp_path / "again").equals(pd.read_parquet(tmp_path / "t"))
+    rankdex(tmp_path, "verify")

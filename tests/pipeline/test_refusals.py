@@ -6,7 +6,7 @@ import pytest
 from rankdex.cli.main import main
 from rankdex.config import Options
 from rankdex.config_file import load_config
-from rankdex.settings import assign, validate
+from rankdex.settings import assign, split_assignments, validate
 from tests.pipeline.harness import RUN, frame, snakemake
 
 
@@ -35,6 +35,8 @@ def refusal(capsys, folder, monkeypatch):
         ([*RUN, "--set", "read.decimals=,"], "Did you mean 'read.decimal'?"),
         ([*RUN, "--set", "l1.c=0.5"], "at least 1"),
         ([*RUN, "--set", "l1.c=nan"], "at least 1"),
+        ([*RUN, "--set", "model.max_columns=0"], "at least 1"),
+        ([*RUN, "--set", "effects.horizon=soon"], "or a date"),
         ([*RUN, "--set", "seed"], "KEY=VALUE"),
         ([*RUN, "--name", "../up"], "cannot be called"),
         ([*RUN, "--name", "study-paper"], "belongs to a study"),
@@ -91,6 +93,7 @@ def test_the_recorded_command_restates_every_setting():
         "columns.weights=[w]",
         "subsets.standardize=no",
         "read.header=0",
+        "effects.compare.MPG.city=20,30",
         "subsets.max_candidates.bic=70",
     ]
     options = validate(Options, assign(Options, {"response": "it's"}, given))
@@ -98,3 +101,13 @@ def test_the_recorded_command_restates_every_setting():
     again = [value for flag, value in zip(words[3::2], words[4::2], strict=True) if flag == "--set"]
     assert validate(Options, assign(Options, {"response": words[4]}, again)) == options
     assert options.columns.order == ("a,b", "[c")
+
+
+@pytest.mark.parametrize("column", ["MPG.city", "a=b", " padded"])
+def test_keywords_and_typed_values_give_the_options_of_their_command(column):
+    settings = {f"effects.compare.{column}": (20, 30), "model": {"max_columns": 5}}
+    options = Options.of("y", settings, drop="note", order=[3, 1], counts="n")
+    assert (options.effects.compare, options.drop, options.model.max_columns) == ({column: "20,30"}, ("note",), 5)
+    words = shlex.split(options.command("t", "0" * 64))
+    again = [value for flag, value in zip(words[3::2], words[4::2], strict=True) if flag == "--set"]
+    assert Options.of("y", split_assignments(again), drop=["note"]) == options

@@ -8,7 +8,9 @@ import shutil
 import pandas as pd
 import pytest
 
-from tests.pipeline.harness import ROOT, rankdex, summary
+from rankdex.config_file import load_config
+from rankdex.tables.column_options import ColumnOptions
+from tests.pipeline.harness import ROOT, frame, rankdex, summary
 
 
 @pytest.fixture(params=sorted((ROOT / "tests/fixtures").glob("format-*")), ids=lambda folder: folder.name)
@@ -34,3 +36,16 @@ def test_a_saved_model_predicts_what_it_did(stored):
     rankdex(stored, "predict", "model.json", "new.csv", "--output", "now.csv")
     now, then = pd.read_csv(stored / "now.csv"), pd.read_csv(stored / "predicted.csv")
     pd.testing.assert_frame_equal(now.iloc[:, : then.shape[1]], then, rtol=1e-12)  # later columns may be added
+
+
+def test_weights_that_format_1_stored_are_repeated_as_counts(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/fixtures/frequencies-1", tmp_path / "rankdex-work")
+    assert load_config(folder / "config.yaml").analyses["t"].columns == ColumnOptions(counts="w")
+    (record,) = json.loads(rankdex(tmp_path, "log", "t", "--json").stdout)
+    assert "columns.counts=w" in shlex.split(record["command"])
+    assert (record["settings"]["columns"]["weights"], record["settings"]["columns"]["counts"]) == (None, "w")
+
+    frame().assign(w=2).to_csv(tmp_path / "u.csv", index=False)
+    rankdex(tmp_path, "run", "u.csv", "--response", "y", "--weights", "w", "--set", "validation.resamples=0")
+    analyses = load_config(folder / "config.yaml").analyses
+    assert (analyses["t"].columns, analyses["u"].columns) == (ColumnOptions(counts="w"), ColumnOptions(weights="w"))

@@ -1,8 +1,10 @@
+import ast
 import os
 import shutil
 
 import pytest
 
+from rankdex.pipeline import code
 from rankdex.pipeline.code import code_of
 from tests.pipeline.harness import ROOT, RUN, STAGES, Watch, published, rankdex, snakemake, summary
 
@@ -112,3 +114,9 @@ def test_code_that_is_edited_during_a_run_caches_nothing_under_the_old_key(tmp_p
     settings = ["--set=replications=2", "--set=methods.mine=mine.py:fit", "--set=only=linear,mine"]
     assert "edited during the run" in rankdex(tmp_path, "study", "stress", *settings, "--workspace=.", status=2).stderr
     assert not list(tmp_path.glob("data/cache/method/*"))
+
+
+def test_the_quick_scan_of_our_own_files_finds_every_import():
+    for file in [*ROOT.glob("src/**/*.py"), *ROOT.glob("scripts/*.py")]:
+        named = {name for node in ast.walk(ast.parse(file.read_bytes())) for name in code._imported(node)}
+        assert set(filter(None, map(code.module_file, named))) <= set(code._scan(file)[1]), file

@@ -62,11 +62,16 @@ class Launch:
         run.jobs.save(root / JOBS_FILE)
         log = root / SNAKEMAKE_LOG
         compilers: list[subprocess.Popen[bytes]] = []
-        progress = StageProgress(root, run.pending, lambda: self.slurm or compilers.append(_start("core.first_use")))
+
+        def compile_the_rest() -> None:
+            if not self.slurm:  # a cluster's nodes compile for their own processors
+                compilers.append(_start("core.first_use"))
+
+        progress = StageProgress(root, run.pending, compile_the_rest)
         held = [run.lock.fileno()] if run.lock else []  # if we are killed, the next run waits for what we started
         with (
             log.open("wb") as file,
-            nullcontext({}) if self.slurm else _fork_server(run, held) as server,
+            _fork_server(run, held, wanted=not self.slurm) as server,
             nullcontext() if self.verbose else progress.shown(),
         ):
             process = subprocess.Popen(
@@ -124,9 +129,9 @@ def _environment(jobs: Path) -> dict[str, str]:
 
 
 @contextmanager
-def _fork_server(run: Run, held: list[int]) -> Iterator[dict[str, str]]:
+def _fork_server(run: Run, held: list[int], wanted: bool) -> Iterator[dict[str, str]]:
     """Start the server that jobs are forked from, and give the variable that names it."""
-    if sys.platform != "linux":  # elsewhere the system's libraries do not survive a fork
+    if not wanted or sys.platform != "linux":  # elsewhere, system libraries do not survive a fork
         yield {}
         return
     scripts = dict.fromkeys(str(step.script) for step in run.pending)

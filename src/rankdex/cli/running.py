@@ -23,7 +23,6 @@ from rankdex.store.files import write_text
 from rankdex.store.history import resolve_version
 from rankdex.store.versions import check_table
 from rankdex.store.workspace import DEFAULT_WORKSPACE, Workspace
-from rankdex.studies.catalog import Studies, plan_study, study_settings
 
 Cores = Annotated[int | None, Option(min=1, metavar="N", help="Cores to use; all by default.")]
 Slurm = Annotated[bool, Option("--slurm", help="Send the jobs to a Slurm cluster.")]
@@ -74,6 +73,8 @@ def run(
             or not place.config.exists()
         ):
             raise InputError("Name a table: rankdex run TABLE --response COL")
+        from rankdex.studies.catalog import Studies  # slow to import, and a table's run does not need it
+
         config = load_config(place.config)
         validate(Studies, config.studies)
         work = launch.begin(place)
@@ -107,6 +108,8 @@ def study(
     verbose: Verbose = False,
 ) -> None:
     """Run a simulation study. Options after -- go to Snakemake."""
+    from rankdex.studies.catalog import plan_study, study_settings
+
     launch, place = Launch(cores, slurm, verbose, dry_run, context.obj), Workspace(workspace)
     chosen = study_settings(load_config(place.config), name, split_assignments(settings or []))
     work = launch.begin(place)

@@ -17,6 +17,7 @@ from typing import Any, TypeVar, overload
 import numba
 from numba.core import config, event
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,6 +39,11 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     if dispatcher is not function and _enable_cache(dispatcher):  # NUMBA_DISABLE_JIT hands the function back
         dispatcher.compile = partial(_compile_once, dispatcher.compile, dispatcher.stats.cache_path)
     return dispatcher
+
+
+def prepare() -> None:
+    """Do the slow part of loading a first kernel, which processes that are forked from this one then share."""
+    cpu_target.target_context.refresh()
 
 
 def _digest(module_name: str) -> str:

@@ -22,7 +22,7 @@ def finish_first_use() -> None:
 
 
 def compile_everything() -> None:
-    """Fit small tables that between them reach every kernel. A run's own jobs start with the model, so it comes last."""
+    """Fit small tables that between them reach every kernel. A run's jobs start with the model, so it is last."""
     rng = np.random.default_rng(0)
     x, units = rng.normal(size=(_ROWS, 4)), np.arange(_ROWS) % _UNITS
     noise, drift = rng.normal(size=_ROWS) / 10, np.cumsum(rng.normal(size=_ROWS)) / 3

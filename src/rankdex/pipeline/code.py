@@ -1,6 +1,8 @@
 """Which code and libraries a stage uses, found by following its imports."""
 
 import ast
+import os
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +13,9 @@ from rankdex.core.errors import InputError
 from rankdex.pipeline.stages import PACKAGE, SCRIPTS, WORKFLOW_ROOT
 from rankdex.provenance import library_versions
 from rankdex.store.files import sha256
+
+_IMPORT = re.compile(rb"^ *((?:from [\w.]+ )?import (?:\([^)]*\)|[\w.]+(?:(?:,| as) [\w.]+)*))", re.MULTILINE)
+_QUOTED = re.compile(rb"""(?<=["'])[^"'\n]+(?=["'])""")
 
 
 @dataclass(frozen=True)
@@ -48,24 +53,26 @@ def module_file(name: str, beside: Path | None = None) -> Path | None:
     root = PACKAGE.parent if name.partition(".")[0] == "rankdex" else beside
     if root is None:
         return None
-    stem = root.joinpath(*name.split("."))
-    return next((path for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.is_file()), None)
+    stem = os.path.join(root, *name.split("."))
+    return next((Path(path) for path in (f"{stem}.py", f"{stem}/__init__.py") if os.path.isfile(path)), None)
 
 
 @cache
 def _scan(path: Path) -> tuple[str, list[Path], set[str]]:
     if path.suffix != ".py":
         return sha256(path), [], set()
+    source = path.read_bytes()
+    beside = None if path.is_relative_to(PACKAGE) or path.parent == SCRIPTS else path.parent
     try:
-        nodes = list(ast.walk(ast.parse(path.read_bytes(), path)))
+        # Our own files are formatted, so their imports can be picked out, and that is far quicker than parsing all.
+        nodes = list(ast.walk(ast.parse(source if beside else b"\n".join(_IMPORT.findall(source)), path)))
     except SyntaxError as error:
         raise InputError(f"{path} is not valid Python: {error.msg}, line {error.lineno}.") from None
-    beside = None if path.is_relative_to(PACKAGE) or path.parent == SCRIPTS else path.parent
     modules = {name: module_file(name, beside) for node in nodes for name in _imported(node)}
     reached = [file for file in modules.values() if file]
-    texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-    for neighbour in path.parent.iterdir():
-        if neighbour.name in texts and neighbour.suffix != ".py" and not (neighbour / "__init__.py").exists():
+    texts = {text.decode(errors="replace") for text in _QUOTED.findall(source)}
+    for neighbour in map(path.with_name, texts.intersection(os.listdir(path.parent))):
+        if neighbour.suffix != ".py" and not (neighbour / "__init__.py").exists():
             # Beside a user's file lie the workspace's own folders, which change with every run.
             inside = [] if beside else neighbour.rglob("[!.]*")
             reached += [file for file in (neighbour, *inside) if file.is_file()]

@@ -89,6 +89,8 @@ def main(address: str, scripts: list[str]) -> None:
         _FORK.Process(target=_stand_in, args=(server, reading, writing)).start()
         with reading, writing, suppress(Exception):  # the job itself will say what is wrong
             runpy.run_path(script).get("preload", lambda: None)()
+            if compiled := sys.modules.get("rankdex.core.compiled"):
+                compiled.prepare()
     server.serve_until(sys.stdin.fileno())
 
 

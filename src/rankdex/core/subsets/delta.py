@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from rankdex.core.problem import Floats, Ints, Mask
+from rankdex.core.progress import progress
 from rankdex.core.subsets.delta_tree import Q, S, start_lanes, state_of, walk_tail
 from rankdex.core.subsets.formulas import delta_star
 from rankdex.core.subsets.shortlist import ROOM_FOR_TIES, empty_shortlists
@@ -80,6 +81,7 @@ class DeltaSearch:
                     scores, subsets = np.append(scores, more_scores), np.vstack([subsets, more])
                 best = np.argsort(scores, kind="stable")[: top + ROOM_FOR_TIES]
                 scores, subsets = scores[best], subsets[best]
+                progress("blocks of the Δ* search", min(start + BLOCKS_AT_ONCE, len(blocks)), len(blocks))
         return subsets[np.isfinite(scores)][:, np.argsort(self._order)]
 
     @cached_property
