@@ -3,6 +3,7 @@
 A curve's basis is cosines over its knots, which are quantiles, so it works on the column's ranks. The cosines come in
 bands from smooth to rough, and each band is a block, so the data choose how smooth a curve is by the rule that
 chooses its column. A pair's basis is the products of two columns' smoothest functions, in bands likewise.
+A factor's levels are pooled in band 0. Band k is level k − 1 alone, so that one which stands out is not shrunk.
 """
 
 from dataclasses import dataclass
@@ -214,6 +215,8 @@ class Catalogue:
             table = waves(feature.axis.cells)[CURVE_BANDS[band] : CURVE_BANDS[band + 1]]
             orders = np.arange(len(table)) + CURVE_BANDS[band] + 1
             table = table * ((CURVE_BANDS[band] + 1) / orders[:, None]) ** DECAY
+        elif band:
+            table = (np.arange(feature.axis.cells) == [[band - 1]]).astype(np.float64)
         else:
             mass = feature.mass
             cells = np.flatnonzero(mass > (np.sort(mass)[-MOST_LEVELS - 1] if len(mass) > MOST_LEVELS else 0))

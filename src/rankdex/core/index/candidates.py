@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 
 from rankdex.core.index.blocks import MOST_LEVELS, PERIODS, Block, Catalogue, Feature
 from rankdex.core.index.costs import own_cost
-from rankdex.core.index.screening import curve_gains, level_gain, line_tests, pair_gains
+from rankdex.core.index.screening import curve_gains, level_gain, line_tests, outlying_levels, pair_gains
 from rankdex.core.index.selection import Absorbed, Selection
 from rankdex.core.index.terms import Kind
 from rankdex.core.index.working import Working
@@ -25,6 +26,9 @@ AVERAGED_LINES = 400  # averaging takes time as their cube
 NARROW = 12  # levels; a wider factor says enough for itself, and is not averaged in
 MOST_PAIRED = 120  # other columns, whose ranks' products are screened
 MOST_WHOLE = 200  # with more columns, only those in the model or near it are tried as levels
+MOST_OUTLYING = 5  # levels of a factor in a round; more that stand out are simply a wider prior
+
+Candidate = tuple[float, tuple[int, ...], Kind | Literal["pair"], int]  # rough gain less cost, columns, kind, band
 
 
 class Candidates:
@@ -56,6 +60,7 @@ class Candidates:
         entry[inside] = 0.0
         present = selection.parts
         found = [*self._categories(score, information, entry, terms != "lines", present)]
+        found += self._outlying(selection, score, information, entry)
         if terms != "lines":
             found += self._curves_and_pairs(
                 score, inside[np.argsort(-strengths, kind="stable")], entry, terms == "pairs"
@@ -101,7 +106,7 @@ class Candidates:
         return selection if best is None and old is None else replace(selection, absorbed=best or _negligible(old))
 
     def _wide(self, rich: bool, present: set[object]) -> Iterator[Feature]:
-        inside = {part.features[0] for part in present if isinstance(part, Block)}
+        inside = {part.features[0] for part in present if isinstance(part, Block) and not part.band}
         for column, kind in self._readings(rich, np.zeros(len(self.allowed))):
             feature = self.catalogue.feature(column, kind)
             if feature and feature.axis.cells > ABSORBED_FROM and feature not in inside:
@@ -124,7 +129,7 @@ class Candidates:
 
     def _categories(
         self, score: Floats, information: Floats, entry: Floats, rich: bool, present: set[object]
-    ) -> Iterator[tuple[float, tuple[int, ...], Kind, int]]:
+    ) -> Iterator[Candidate]:
         for column, kind in self._readings(rich, entry):
             feature = self.catalogue.feature(column, kind)
             if feature is None or feature in present or (kind == "values" and feature.axis.cells > MOST_LEVELS):
@@ -139,7 +144,18 @@ class Candidates:
                 if gain > PROMISE * cost:
                     yield gain - cost, (column,), kind, 0
 
-    def _curves_and_pairs(self, score: Floats, strongest: Ints, entry: Floats, pairs: bool) -> list:
+    def _outlying(self, selection: Selection, score: Floats, information: Floats, entry: Floats) -> Iterator[Candidate]:
+        for column in self.factors:
+            feature = self.catalogue.feature(column, "levels")
+            if feature is None or self.predictors.levels[column] < 3 or self.forced[self.predictors.groups[column]]:
+                continue
+            effects = selection.tables.get((feature,), np.zeros(feature.axis.cells))
+            cost = entry[column] + own_cost("levels", 1, feature.axis.cells)
+            surplus = outlying_levels(feature, score, information, effects) - cost
+            for level in np.argsort(-surplus, kind="stable")[: min(np.count_nonzero(surplus > 0), MOST_OUTLYING)].tolist():
+                yield float(surplus[level]), (column,), "levels", level + 1
+
+    def _curves_and_pairs(self, score: Floats, strongest: Ints, entry: Floats, pairs: bool) -> list[Candidate]:
         predictors, strongest = self.predictors, strongest[self.alone[strongest]]
         gains, hints = curve_gains(predictors, score, strongest)
         costs = entry[:, None] + 1 + np.array([own_cost("number", band) for band in range(gains.shape[1])])
@@ -147,7 +163,7 @@ class Candidates:
         # A line spans much of its column's smoothest band, which hides that band from a rough look.
         lines = strongest[predictors.is_line[strongest] & (predictors.knot_counts[strongest] > 2)]
         surplus[lines[: CLOSELY_PAIRED[0]], 0] = np.inf
-        found = [(surplus[j, band], (j,), "number", band) for j, band in np.argwhere(surplus > -np.inf).tolist()]
+        found: list[Candidate] = [(surplus[j, band], (j,), "number", band) for j, band in np.argwhere(surplus > -np.inf).tolist()]
         if not pairs:
             return found
         depths = {

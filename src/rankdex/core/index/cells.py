@@ -118,7 +118,7 @@ def column_sums(cells: Cells, coding: Coding, weights: Floats, against: Floats, 
 
 @kernel
 def bin_columns(cells: Cells, coding: Coding, knots: Floats, counts: Ints, bins: NDArray[np.uint8]) -> None:
-    """The nearest of each column's first `counts` knots. It is found by counting, which the processor does many at a time."""
+    """The nearest of each column's first `counts` knots, by counting: the processor compares many at a time."""
     values, rows, row_stride, column_stride = cells
     tile, passed = np.empty(TILE, dtype=np.float32), np.empty(TILE, dtype=np.int32)
     for start in range(0, len(rows), TILE):

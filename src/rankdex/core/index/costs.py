@@ -1,5 +1,7 @@
 """What a column, a curve and a pair must earn in marginal likelihood. See `evidence.Costs`."""
 
+import math
+
 import numpy as np
 
 from rankdex.core.index.blocks import Block
@@ -13,6 +15,7 @@ EACH = np.array([1.5, 0.0, -0.7])
 FIRST = np.array([1.5, 2.7, 3.9])
 ROUGHER = 0.6  # for each band but the smoothest
 SHORT_TABLE = 150  # observations
+LONE_LEVEL = 1.5  # for a level with a prior of its own, besides the choice of it
 GAP = 1.5  # a column's gaps are one more thing to try, beside its line
 
 
@@ -21,7 +24,9 @@ def each_cost(count: float) -> Floats:
     return EACH + np.array([np.log(max(count / SHORT_TABLE, 1.0)), 0.0, 0.0])
 
 
-def own_cost(kind: str, band: int) -> float:
+def own_cost(kind: str, band: int, levels: int = 1) -> float:
+    if kind == "levels":
+        return math.log(levels) + LONE_LEVEL if band else 0.0
     return GAP if kind == "gap" else ROUGHER * (band > 0)
 
 
@@ -53,6 +58,6 @@ def offer_of(selection: Selection, groups: Ints, forced: Mask) -> Offer:
             needs[part, place] = item(group, -1 if forced[group] or group == paid else COLUMN)
         if (family := family_of(block)) != COLUMN:
             needs[part, 2] = item((block.columns, block.kind), family)
-        extra[part], unshrunk[part] = own_cost(block.kind, block.band), block.kind == "levels" and forced[group]
+        extra[part], unshrunk[part] = own_cost(block.kind, block.band, block.features[0].axis.cells), block.kind == "levels" and forced[group]
     bounds = np.append(selection.starts, len(selection.weights))
     return Offer(bounds, needs, extra, unshrunk, np.array(families, dtype=np.int64))

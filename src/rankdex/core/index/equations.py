@@ -18,7 +18,7 @@ class Equations:
     level_means: Floats | None  # (nuisance + weights + 1, levels): the mean of each function in an absorbed factor's
 
     def absorbed_effects(self, change: Floats, kept: Floats) -> Floats:
-        """The posterior means, after the weights have changed. `kept` is the share of each level's that shrinkage leaves."""
+        """The posterior means, after the weights have changed. Shrinkage leaves each level the share `kept`."""
         assert self.level_means is not None
         residual = np.append(-change, 1.0)
         return kept * (np.concatenate([-self.nuisance @ residual, residual]) @ self.level_means)

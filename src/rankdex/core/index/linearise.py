@@ -147,6 +147,11 @@ def _selection(catalogue: Catalogue, model: IndexModel, sd: float) -> Selection:
             absorbed = Absorbed(feature, precision, np.zeros(feature.axis.cells))
         elif block := catalogue.block(prior.columns, prior.kind, prior.band):
             blocks[block] = precision
+    for lone in [block for block in blocks if block.kind == "levels" and block.band]:
+        # The other levels may have been pooled to nothing, but are known no better than their rows tell.
+        pooled = catalogue.block(lone.columns, "levels", 0)
+        if pooled and not (absorbed and absorbed.feature in pooled.features):
+            blocks.setdefault(pooled, catalogue.predictors.count / len(pooled) * model.strength**2)
     columns: Ints = np.array(list(lines), dtype=np.int64)
     offered = Selection().offering(columns, np.ones_like(columns), list(blocks))
     return replace(

@@ -14,6 +14,7 @@ from rankdex.core.index.predictors import Predictors, chunks
 from rankdex.core.problem import Floats, Ints
 
 MOST_PAIRS = 200  # more than a round has room for
+NORMAL_MEDIAN = 0.6745  # of the size of a standard normal variable
 OUTSIDERS_BANDS = 2  # a column that is not in shows itself in its smooth bands, if at all
 
 
@@ -42,6 +43,16 @@ def level_gain(
     # Centred levels are one fewer than they seem.
     precision, gain = best_precision(mass, sums**2 / mass, 1e12, 1e12)
     return precision, gain * (len(mass) - 1) / len(mass)
+
+
+def outlying_levels(feature: Feature, score: Floats, information: Floats, effects: Floats) -> Floats:
+    """Each level's rough gain from a prior of its own, beside the one that it shares with the others."""
+    mass = np.bincount(feature.nearest, information, feature.axis.cells)
+    seen, gains = mass > 0, np.zeros(len(mass))
+    effects = effects[seen] - np.median(effects[seen])
+    alone = effects + np.bincount(feature.nearest, score, len(mass))[seen] / mass[seen]
+    gains[seen] = chi_square_gain(alone**2 / (1 / mass[seen] + (np.median(np.abs(effects)) / NORMAL_MEDIAN) ** 2), 1)
+    return gains
 
 
 @cache
@@ -102,7 +113,10 @@ def curve_gains(predictors: Predictors, score: Floats, inside: Ints) -> tuple[Fl
 def pair_gains(
     catalogue: Catalogue, score: Floats, depths: dict[int, int], others: Ints, least: float
 ) -> Iterator[tuple[tuple[int, ...], int, float]]:
-    """(columns, band, rough gain) above `least`, for the columns in `depths` with so many bands, and `others` with their ranks."""
+    """(columns, band, rough gain) for gains above `least`.
+
+    The columns in `depths` are screened in so many bands, and the `others` by their ranks.
+    """
     predictors = catalogue.predictors
     sides = {column: side for column in depths if (side := catalogue.side(column))}
     bands = [side.bands[side.bands < depths[column]] for column, side in sides.items()]

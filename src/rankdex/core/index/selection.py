@@ -76,10 +76,10 @@ class Selection:
     @cached_property
     def tables(self) -> dict[tuple[Feature, ...], Floats]:
         """Everything but the lines, with the bands of a curve or a pair added up."""
-        tables: dict[tuple[Feature, ...], Floats] = {}
+        tables: dict[tuple[Feature, ...], Floats] = {(self.absorbed.feature,): self.absorbed.effects} if self.absorbed else {}
         for block, weights in self.block_weights():
             tables[block.features] = tables.get(block.features, 0.0) + block.values(weights)
-        return tables | ({(self.absorbed.feature,): self.absorbed.effects} if self.absorbed else {})
+        return tables
 
     def index(self, predictors: Predictors) -> Floats:
         index = predictors.combine(self.lines, self.weights[: len(self.lines)])

@@ -1,4 +1,4 @@
-"""Starts for the indices that no rising link can find: a link that rises and falls, or one that moves only the scatter."""
+"""Starts for indices that no rising link finds: a link that rises and falls, or one that moves only the scatter."""
 
 from collections.abc import Iterator
 from itertools import combinations

@@ -1,1 +1,0 @@
-"""SparseIndex: a sparse single index with an unknown link, chosen by one likelihood."""
