@@ -83,7 +83,7 @@ def test_columns_that_take_turns_are_named_together():
     x[:, :40] = cause[:, None] + 0.35 * x[:, :40]
     results = [checked(Problem.of(x, cause + 1.5 * rng.normal(size=100))) for _ in range(4)]
     unstable = [result for result in results if result.unstable]
-    assert unstable
+    assert len(unstable) >= 2
     for result in unstable:
         group = result.alternates[0]
         assert max(group.columns) < 40

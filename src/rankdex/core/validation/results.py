@@ -108,7 +108,7 @@ class Validation(Record):
     lower: FloatArray | None = None  # a 95% interval for each entry of the model's `standardized_coef`
     upper: FloatArray | None = None
     held_out: HeldOut | None = None
-    unstable: bool = False  # most of the headline's columns are tentative
+    unstable: bool = False  # other rows would give another headline
     alternates: tuple[Alternates, ...] = ()
     # What the effects need:
     sample: Sample

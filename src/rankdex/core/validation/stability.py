@@ -37,9 +37,11 @@ def confidence(problem: Problem, model: IndexModel, chosen: Mask) -> dict[int, C
     return {column: word(column) for column in model.selected.tolist()}
 
 
-def is_unstable(headline: Sequence[int], words: dict[int, Confidence]) -> bool:
+def is_unstable(headline: Sequence[int], words: dict[int, Confidence], groups: Sequence[Alternates]) -> bool:
+    """Most of the headline is tentative; or none of it is firm, and other columns take turns with it."""
     found = [words[column] for column in headline if words[column] != "forced"]
-    return found.count("tentative") > len(found) / 2
+    replaceable = any(group.columns[0] in headline for group in groups)
+    return found.count("tentative") > len(found) / 2 or (replaceable and "firm" not in found)
 
 
 def alternates(columns: Columns, order: Sequence[int], chosen: Mask) -> tuple[Alternates, ...]:

@@ -120,6 +120,7 @@ def _summarise(problem: Problem, model: IndexModel, options: ModelOptions, seed:
 
     chosen = stability.choices(refits, problem.x.shape[1])
     frequency, confidence = chosen.mean(axis=0), stability.confidence(problem, model, chosen)
+    alternates = stability.alternates(columns, order, chosen)
     freedom = max(sampler.count - 1 - (len(model.terms) if sampler.drawn_by == "rows" else 0), 1.0)
     working = WorkingModel(rows if whole else problem, model)
     adjusted = adjustments(working)
@@ -130,8 +131,8 @@ def _summarise(problem: Problem, model: IndexModel, options: ModelOptions, seed:
         "lower": lower,
         "upper": upper,
         "held_out": pooled(work.folds),
-        "unstable": stability.is_unstable(headline, confidence),
-        "alternates": stability.alternates(columns, order, chosen),
+        "unstable": stability.is_unstable(headline, confidence, alternates),
+        "alternates": alternates,
         "refits": refits,
         "adjustments": adjusted,
         "freedom": freedom,
