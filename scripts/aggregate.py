@@ -11,7 +11,7 @@ from rankdex.core.fits import Failure, Fit
 from rankdex.core.index.model import IndexModel
 from rankdex.core.rank_l1 import RankL1Fit
 from rankdex.core.rank_ols import RankOlsFit
-from rankdex.core.subsets.select import Selection
+from rankdex.core.subsets.select import CriterionResult
 from rankdex.core.validation.results import Validation
 from rankdex.pipeline.results import read_result, write_result
 from rankdex.pipeline.stage import run_stage
@@ -38,7 +38,7 @@ def main(
         read_result(rank_ols, list[RankOlsFit | Failure])[0],
         read_result(rank_l1, list[RankL1Fit])[0],
         {name: read_result(path, list[Fit | Failure])[0] for name, path in rival_files},
-        read_result(criteria, dict[str, Selection]),
+        read_result(criteria, dict[str, CriterionResult]),
         run,
     )
     write_data_files(results, summarise(results), output)

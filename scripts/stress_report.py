@@ -8,13 +8,13 @@ from rankdex.pipeline.results import read_result
 from rankdex.pipeline.stage import run_stage
 from rankdex.studies.metrics import write_metrics
 from rankdex.studies.page import write_page
-from rankdex.studies.results import Results
+from rankdex.studies.results import StudyResults
 from rankdex.studies.stress import TITLE, stress_page
 from rankdex.studies.tally import Scores
 
 
 def main(tally: Path, seed: int, options: dict[str, dict[str, JsonValue]], output: Path) -> None:
-    results = Results(read_result(tally, Scores), seed, options)
+    results = StudyResults(read_result(tally, Scores), seed, options)
     write_metrics(output, results.metrics.values())
     write_page(output, TITLE, stress_page(results))
 

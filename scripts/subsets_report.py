@@ -8,11 +8,11 @@ from rankdex.studies.metrics import write_metrics
 from rankdex.studies.page import write_page
 from rankdex.studies.subsets.measures import Batch
 from rankdex.studies.subsets.page import TITLE, subsets_page
-from rankdex.studies.subsets.results import Results
+from rankdex.studies.subsets.results import SubsetMeans
 
 
 def main(batches: list[Path], sigmas: list[float], seed: int, output: Path) -> None:
-    results = Results((read_result(path, Batch) for path in batches), sigmas, seed)
+    results = SubsetMeans((read_result(path, Batch) for path in batches), sigmas, seed)
     write_metrics(output, results.metrics())
     write_page(output, TITLE, subsets_page(results))
 

@@ -100,27 +100,27 @@ def _horizon(value: Any) -> float | str | None:
     raise ValueError("it is a number in the response's units, or a date such as 2024-12-31")
 
 
-class Effects(Settings):
+class EffectOptions(Settings):
     # For a censored response, the time at which chances are given: a number, or an ISO date.
     horizon: Annotated[Any, PlainValidator(_horizon)] = None
     # For a number "start,end", and for a factor its reference level. Only the table can tell which a column is.
     compare: Annotated[BY_COLUMN, BeforeValidator(_comparisons)] = Field(default_factory=dict)
 
 
-class L1(Settings):
+class L1Options(Settings):
     c: Annotated[Any, PlainValidator(_tolerance)] = "auto"
     ties: Literal["average", "max"] = "average"
     solver: Literal["homotopy", "cvxpy"] = "homotopy"
 
 
-class Subsets(Settings):
+class SubsetOptions(Settings):
     response: Literal["scores", "raw"] = "scores"
     standardize: bool = True
     max_candidates: Annotated[PositiveInt | dict[str, PositiveInt] | None, WrapValidator(_candidates)] = None
     top: int = Field(default=5, ge=1, le=100)
 
 
-class Validation(Settings):
+class ValidationOptions(Settings):
     resamples: int | None = Field(default=None, ge=0, le=100_000)
 
 
@@ -134,10 +134,10 @@ class Options(Settings):
     read: ReadOptions = ReadOptions()
     columns: ColumnOptions = ColumnOptions()
     model: Annotated[ModelOptions, AfterValidator(_some_columns)] = ModelOptions()
-    effects: Effects = Effects()
-    l1: L1 = L1()
-    subsets: Subsets = Subsets()
-    validation: Validation = Validation()
+    effects: EffectOptions = EffectOptions()
+    l1: L1Options = L1Options()
+    subsets: SubsetOptions = SubsetOptions()
+    validation: ValidationOptions = ValidationOptions()
     rivals: Annotated[tuple[Rival, ...], AS_SET] = ()
 
     @classmethod
@@ -184,7 +184,7 @@ def _names(columns: Any) -> list[str]:
     return [str(name) for name in ([columns] if isinstance(columns, str | int) else columns)]
 
 
-class Analysis(Options):
+class AnalysisEntry(Options):
     table: str | None = None  # relative to the workspace
     version: str | None = None  # or a stored version
 
@@ -196,7 +196,7 @@ class Analysis(Options):
 
 
 class Config(Settings):
-    analyses: dict[Annotated[str, AfterValidator(check_name)], Analysis] = Field(default_factory=dict)
+    analyses: dict[Annotated[str, AfterValidator(check_name)], AnalysisEntry] = Field(default_factory=dict)
     studies: dict[StudyName, Any] = Field(default_factory=dict)  # `studies.catalog` knows what each one takes
 
 

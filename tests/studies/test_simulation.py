@@ -17,7 +17,7 @@ from rankdex.simulate.draw import draw, generator
 from rankdex.studies.batches import replications
 from rankdex.studies.catalog import plan_study
 from rankdex.studies.claims.target import rank_slope
-from rankdex.studies.page import Cell, Table, write_page
+from rankdex.studies.page import Cell, TableBlock, write_page
 from rankdex.studies.plan import batch_ranges
 from rankdex.studies.settings import Paper
 from rankdex.studies.tally import Failures, Tally
@@ -125,7 +125,7 @@ def test_a_failed_fit_counts_as_empty_and_a_cutoff_drops_small_weights():
 
 
 def test_text_stays_text_on_the_page(tmp_path):
-    write_page(tmp_path, "t", ["<script>", Table("c", ["a|b"], [[Cell("<i>", "<u>")]])])
+    write_page(tmp_path, "t", ["<script>", TableBlock("c", ["a|b"], [[Cell("<i>", "<u>")]])])
     html, markdown = ((tmp_path / name).read_text(encoding="utf-8") for name in ("report.html", "report.md"))
     assert not any(tag in html for tag in ("<script>", "<i>", "<u>")) and "&lt;script&gt;" in html
     assert "| a\\|b |" in markdown

@@ -6,7 +6,7 @@ from rankdex import BestSubset
 from rankdex.studies.subsets.designs import DESIGNS, WANG_X, draw_tables
 from rankdex.studies.subsets.every_subset import all_subsets, choices, tabulate
 from rankdex.studies.subsets.measures import measure_batch
-from rankdex.studies.subsets.results import Results
+from rankdex.studies.subsets.results import SubsetMeans
 from tests.studies.phone import check_on_a_phone
 from tests.studies.test_study_runs import study
 from tests.subsets.definitions import t_and_b
@@ -37,8 +37,8 @@ def test_the_oracle_follows_its_definition():
 
 
 def test_a_draw_does_not_depend_on_its_batch():
-    whole = Results([measure_batch([1.0], 0, range(9))], [1.0], 0)
-    split = Results([measure_batch([1.0], 0, numbers) for numbers in (range(4), range(4, 9))], [1.0], 0)
+    whole = SubsetMeans([measure_batch([1.0], 0, range(9))], [1.0], 0)
+    split = SubsetMeans([measure_batch([1.0], 0, numbers) for numbers in (range(4), range(4, 9))], [1.0], 0)
     assert pd.DataFrame(split.metrics())[["mean", "sd"]].to_numpy() == pytest.approx(
         pd.DataFrame(whole.metrics())[["mean", "sd"]].to_numpy(), abs=1e-7
     )

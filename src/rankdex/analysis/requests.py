@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rankdex.analysis.values import coded, find_column
-from rankdex.config import Effects
+from rankdex.config import EffectOptions
 from rankdex.core.effects.measure import check_horizon
 from rankdex.core.errors import InputError
 from rankdex.report.words import position
@@ -18,7 +18,7 @@ class Requests:
     comparisons: dict[int, tuple[float, float]]  # for a number or a date, the start and the end
 
 
-def read_requests(design: Design, settings: Effects) -> Requests:
+def read_requests(design: Design, settings: EffectOptions) -> Requests:
     references, comparisons = {}, {}
     for name, text in settings.compare.items():
         try:

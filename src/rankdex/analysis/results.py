@@ -10,7 +10,7 @@ from rankdex.core.fits import Failure, Fit
 from rankdex.core.index.model import IndexModel
 from rankdex.core.rank_l1 import RankL1Fit
 from rankdex.core.rank_ols import RankOlsFit
-from rankdex.core.subsets.select import Selection
+from rankdex.core.subsets.select import CriterionResult
 from rankdex.core.validation.results import Validation
 from rankdex.provenance import Provenance
 from rankdex.store.models import SavedModel
@@ -25,7 +25,7 @@ class Results:
     rank_ols: RankOlsFit | Failure
     rank_l1: RankL1Fit
     rivals: dict[str, Fit | Failure]
-    criteria: dict[str, Selection]
+    criteria: dict[str, CriterionResult]
     run: Provenance
     from_file: bool = True  # or from a DataFrame, whose rows have no lines
 

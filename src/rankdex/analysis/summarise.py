@@ -11,7 +11,7 @@ from rankdex.core.fits import Failure, Fit
 from rankdex.core.problem import Floats, Ints
 from rankdex.core.rank_l1 import RankL1Fit
 from rankdex.core.rank_ols import RankOlsFit
-from rankdex.core.subsets.select import Selection
+from rankdex.core.subsets.select import CriterionResult
 from rankdex.report import summary as typed
 
 NEARLY = 0.2  # the selection frequency from which a column that was left out is worth naming
@@ -97,7 +97,7 @@ def _method(results: Results, fit: Fit | Failure) -> typed.Method | None:
     return typed.Method(selected=selected, direction=direction, r2=r2, converged=fit.converged)
 
 
-def _subset(results: Results, selection: Selection) -> typed.BestSubset:
+def _subset(results: Results, selection: CriterionResult) -> typed.BestSubset:
     def named(columns: list[int]) -> list[str]:
         return [results.column_names[column] for column in sorted(columns)]
 

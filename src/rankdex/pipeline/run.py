@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from rankdex.config import Analysis, Config, Options
+from rankdex.config import AnalysisEntry, Config, Options
 from rankdex.core.errors import InputError
 from rankdex.pipeline.analysis import plan_analysis
 from rankdex.pipeline.jobs import Job, Jobs
@@ -56,7 +56,7 @@ class Run:
             raise InputError(f"There is no analysis in {self.workspace.config}. Name a table and its --response.")
         return [self.add_configured(name, analysis) for name, analysis in config.analyses.items()]
 
-    def add_configured(self, name: str, analysis: Analysis) -> Target:
+    def add_configured(self, name: str, analysis: AnalysisEntry) -> Target:
         if analysis.table is not None:
             return self.add_table(name, self.workspace.root / Path(analysis.table).expanduser(), analysis)
         return self.add_version(name, history.resolve_version(self.workspace, name, str(analysis.version)), analysis)

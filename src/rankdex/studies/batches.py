@@ -13,7 +13,7 @@ from rankdex.simulate.draw import draw, generator
 Named = Sequence[str]  # a name and the reference of its function
 
 
-class Source(Record):
+class Scenario(Record):
     design: str
     model: str
     n: int
@@ -24,7 +24,7 @@ class Source(Record):
 class Truth(Record):
     """What a replication was drawn from."""
 
-    setting: Source
+    setting: Scenario
     number: int
     columns: IntArray
     weights: FloatArray
@@ -38,7 +38,7 @@ def replications(
     for design, reference in designs:
         predictors = load_checked(reference, 3)
         for p in widths:
-            setting = Source(design=design, model=name, n=n, p=p, formula=formula)
+            setting = Scenario(design=design, model=name, n=n, p=p, formula=formula)
             for number in numbers:
                 sample = draw(predictors, respond, n, p, generator(seed, f"{design}/{name}/{n}/{p}", number), active)
                 true = np.flatnonzero(sample.beta)

@@ -12,12 +12,12 @@ from rankdex.pipeline.step import Step
 from rankdex.settings import Settings, changed, validate
 from rankdex.studies.plan import plan_simulation
 from rankdex.studies.settings import Paper, Simulation, Stress
-from rankdex.studies.subsets.plan import Subsets, plan_subsets
+from rankdex.studies.subsets.plan import SubsetsStudy, plan_subsets
 
 
 class Studies(Settings):
     paper: Paper = Field(default_factory=Paper)
-    subsets: Subsets = Field(default_factory=Subsets)
+    subsets: SubsetsStudy = Field(default_factory=SubsetsStudy)
     stress: Stress = Field(default_factory=Stress)
 
 
@@ -31,7 +31,7 @@ def study_settings(config: Config, study: str, changes: Mapping[str, Any]) -> Se
 
 def plan_study(name: str, settings: Settings, workspace: Path) -> Step:
     """The study's last step, whose output is the folder of its report."""
-    if isinstance(settings, Subsets):
+    if isinstance(settings, SubsetsStudy):
         return plan_subsets(settings)
     assert isinstance(settings, Simulation)
     return plan_simulation(name, settings, workspace)

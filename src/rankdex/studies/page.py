@@ -31,7 +31,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
@@ -44,7 +44,7 @@ class Plot:
     panels: Sequence[str]  # from `plots.svg`; side by side where there is room
 
 
-Block = Heading | Points | Table | Plot | str  # a str is a paragraph
+Block = Heading | Points | TableBlock | Plot | str  # a str is a paragraph
 
 
 def write_page(folder: Path, title: str, blocks: Sequence[Block]) -> None:
@@ -55,13 +55,13 @@ def write_page(folder: Path, title: str, blocks: Sequence[Block]) -> None:
     (folder / "report.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 
 
-def _markdown(block: Heading | Points | Table | str) -> str:
+def _markdown(block: Heading | Points | TableBlock | str) -> str:
     match block:
         case Heading(text, level):
             return f"{'#' * level} {_escaped(text)}"
         case Points(items):
             return "\n".join(f"- **{_escaped(lead)}** {_escaped(text)}" for lead, text in items)
-        case Table(caption, header, rows, labels):
+        case TableBlock(caption, header, rows, labels):
             rule = ["---" if column < labels else "--:" for column in range(len(header))]
             lines = ("| " + " | ".join(map(_cell, row)) + " |" for row in (header, rule, *rows))
             return "\n".join([_escaped(caption), "", *lines])

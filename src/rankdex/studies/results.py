@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from rankdex.studies.metrics import Metric
-from rankdex.studies.page import Block, Cell, Heading, Table
+from rankdex.studies.page import Block, Cell, Heading, TableBlock
 from rankdex.studies.tally import Scores
 from rankdex.studies.winner import winner
 
@@ -20,7 +20,7 @@ class Setting(NamedTuple):
         return f"{self.model}, p\u00a0=\u00a0{self.p}"
 
 
-class Results:
+class StudyResults:
     def __init__(self, scores: Scores, seed: int, options: dict[str, dict[str, JsonValue]]) -> None:
         rows = scores.metrics
         self.metrics = {(Setting(row.design, row.model, row.p), row.method, row.metric): row for row in rows}
@@ -43,7 +43,7 @@ def short(text: str) -> str:
     return re.sub(r"(?<![\d.])0\.(?=\d)", ".", text)
 
 
-def best_method(results: Results) -> list[tuple[str, str]]:
+def best_method(results: StudyResults) -> list[tuple[str, str]]:
     """The finding on which method has the least error, over the settings that have an index."""
     settings = [each for each in results.settings if results.get(each, results.methods[0], "error")]
     errors = {method: [results.metrics[each, method, "error"] for each in settings] for method in results.methods}
@@ -54,7 +54,7 @@ def best_method(results: Results) -> list[tuple[str, str]]:
     return [winner("error (1 − correlation with the true index)", means, uncertainty)]
 
 
-def failure_blocks(results: Results) -> list[Block]:
+def failure_blocks(results: StudyResults) -> list[Block]:
     fits = len(results.settings) * results.replications
     rows = [
         [method, ", ".join(f"{key} = {value}" for key, value in results.options[method].items()), f"{fits:,}"]
@@ -66,7 +66,7 @@ def failure_blocks(results: Results) -> list[Block]:
         "not converged at its iteration limit is scored as it stood."
     )
     header = ["method", "options", "fits", "failed", "not converged", "empty or failed"]
-    blocks: list[Block] = [Heading("Failed fits"), Table(caption, header, rows, labels=2)]
+    blocks: list[Block] = [Heading("Failed fits"), TableBlock(caption, header, rows, labels=2)]
     blocks += [f"{f.method} on {f.model} ({f.count:,} failed): {f.cause}" for f in results.failures[:30]]
     return blocks
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from rankdex.report.plots import COLOURS, logarithmic, panel
-from rankdex.studies.page import Block, Cell, Heading, Plot, Points, Table
+from rankdex.studies.page import Block, Cell, Heading, Plot, Points, TableBlock
 from rankdex.studies.plots import with_legend
-from rankdex.studies.results import Results, Setting, best_method, failure_blocks, judged, short, verdict
+from rankdex.studies.results import Setting, StudyResults, best_method, failure_blocks, judged, short, verdict
 
 TITLE = "The stress study: SparseIndex on hard links and noises"
 METHOD = "sparse_index"
@@ -35,7 +35,7 @@ YARDSTICKS = {
 }
 
 
-def stress_page(results: Results) -> list[Block]:
+def stress_page(results: StudyResults) -> list[Block]:
     indexed = [each for each in results.settings if results.get(each, results.methods[0], "error")]
     null = [each for each in results.settings if each not in indexed]
     blocks: list[Block] = [
@@ -50,16 +50,16 @@ def stress_page(results: Results) -> list[Block]:
     return [*blocks, Heading("Selection"), _selection(results), *failure_blocks(results)]
 
 
-def _yardstick(results: Results, setting: Setting) -> Yardstick | None:
+def _yardstick(results: StudyResults, setting: Setting) -> Yardstick | None:
     known = YARDSTICKS.get((setting.model, results.settings[setting].n, setting.p))
     return known if setting.design == "autoregressive" else None
 
 
-def _name(results: Results, setting: Setting) -> str:
+def _name(results: StudyResults, setting: Setting) -> str:
     return setting.model if len(results.designs) == 1 else f"{setting.model} ({setting.design})"
 
 
-def _findings(results: Results, indexed: list[Setting], null: list[Setting]) -> list[tuple[str, str]]:
+def _findings(results: StudyResults, indexed: list[Setting], null: list[Setting]) -> list[tuple[str, str]]:
     pairs = [(results.get(each, METHOD, "error"), _yardstick(results, each)) for each in indexed]
     known = [(found, yardstick) for found, yardstick in pairs if found and yardstick]
     models = defaultdict(list)
@@ -79,7 +79,7 @@ def _findings(results: Results, indexed: list[Setting], null: list[Setting]) -> 
     return findings
 
 
-def _errors(results: Results, settings: list[Setting]) -> Table:
+def _errors(results: StudyResults, settings: list[Setting]) -> TableBlock:
     rows = []
     for setting in settings:
         about, yardstick = results.settings[setting], _yardstick(results, setting)
@@ -95,10 +95,10 @@ def _errors(results: Results, settings: list[Setting]) -> Table:
         "run: the limit is maximum likelihood told the true columns, link and noise, and the peer is the best of "
         "abess on y, abess on ranks and LassoCV."
     )
-    return Table(caption, ["model", "n × p", *results.methods, "target", "limit", "peer"], rows, labels=2)
+    return TableBlock(caption, ["model", "n × p", *results.methods, "target", "limit", "peer"], rows, labels=2)
 
 
-def _plot(results: Results, settings: list[Setting]) -> Plot:
+def _plot(results: StudyResults, settings: list[Setting]) -> Plot:
     axes = panel("", "mean of 1 − correlation", "", height=1.2 + 0.27 * len(settings))
     places = range(len(settings))
     for method in sorted(results.methods, key=lambda method: method != METHOD):
@@ -114,7 +114,7 @@ def _plot(results: Results, settings: list[Setting]) -> Plot:
     return Plot("The same errors. Further left is better.", [with_legend(axes)])
 
 
-def _selection(results: Results) -> Table:
+def _selection(results: StudyResults) -> TableBlock:
     columns = [(method, metric) for method in results.methods for metric in ("tpr", "fpr", "empty")]
     rows = [
         [_name(results, each)]
@@ -122,4 +122,4 @@ def _selection(results: Results) -> Table:
         for each in results.settings
     ]
     caption = "Shares of the true columns (tpr) and of the idle ones (fpr) selected, and of runs that select nothing."
-    return Table(caption, ["model", *map(" ".join, columns)], rows)
+    return TableBlock(caption, ["model", *map(" ".join, columns)], rows)

@@ -11,11 +11,11 @@ from rankdex.core.errors import InputError
 from rankdex.core.fits import Failure, Fit
 from rankdex.core.problem import Problem
 from rankdex.simulate.scoring import recovery, selection_rates
-from rankdex.studies.batches import Source, Truth
+from rankdex.studies.batches import Scenario, Truth
 from rankdex.studies.metrics import Metric
 
 
-class Example(Source):
+class Example(Scenario):
     """A setting, with the truth of its first replication and each method's fit of it."""
 
     beta: FloatArray
@@ -39,8 +39,8 @@ class Tally:
     """Batches must be added in order of replication, so that sums do not depend on how they were cut."""
 
     def __init__(self) -> None:
-        self._examples: dict[Source, Example] = {}
-        self._scores: defaultdict[tuple[Source, str], dict[str, array]] = defaultdict(dict)
+        self._examples: dict[Scenario, Example] = {}
+        self._scores: defaultdict[tuple[Scenario, str], dict[str, array]] = defaultdict(dict)
         self._failures: Counter[tuple[str, str, str]] = Counter()
 
     def add(

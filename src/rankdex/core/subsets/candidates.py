@@ -14,7 +14,7 @@ from rankdex.core.subsets.triangle import Triangle
 ROOMY = 64  # screening follows the ℓ1 path for at least this many columns
 
 
-class Candidates:
+class SubsetCandidates:
     """A problem's groups, shared by the searches of all the criteria. Groups go by their labels."""
 
     def __init__(self, problem: Problem, intercept: bool, most: int) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rankdex.core.arrays import Record
-from rankdex.core.subsets.candidates import Candidates
+from rankdex.core.subsets.candidates import SubsetCandidates
 from rankdex.core.subsets.shortlist import ROOM_FOR_TIES
 from rankdex.core.wording import joined
 
@@ -18,12 +18,12 @@ class Note(Record):
         return f"{self.message} They are {joined(list(names))}." if names else self.message
 
 
-def left_out(table: Candidates, screened: int, independent: int, limit: int) -> list[Note]:
+def left_out(table: SubsetCandidates, screened: int, independent: int, limit: int) -> list[Note]:
     """Why some groups were not searched, or nothing if all were."""
     return _screening(table, screened, limit) + ([_dependent(screened - independent)] if independent < screened else [])
 
 
-def _screening(table: Candidates, searched: int, limit: int) -> list[Note]:
+def _screening(table: SubsetCandidates, searched: int, limit: int) -> list[Note]:
     offered = len(table.searchable) + table.unscreened
     if searched == offered:
         return []

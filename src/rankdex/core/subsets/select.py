@@ -16,7 +16,7 @@ from rankdex.core.errors import InputError
 from rankdex.core.problem import Problem
 from rankdex.core.scores import rank_scores
 from rankdex.core.subsets import finalists, notes
-from rankdex.core.subsets.candidates import Candidates
+from rankdex.core.subsets.candidates import SubsetCandidates
 from rankdex.core.subsets.criteria import (
     CRITERIA,
     MOST_DELTA_CANDIDATES,
@@ -41,7 +41,7 @@ class Subset(Record):
     value: float
 
 
-class Selection(Record):
+class CriterionResult(Record):
     """One criterion's answer. `ranking` is empty where the criterion is undefined, and a note says why."""
 
     ranking: list[Subset]  # the best first; for "rss", the best of each size from the largest down
@@ -71,7 +71,7 @@ def best_subsets(
     max_candidates: MaxCandidates = None,
     threads: int = 1,
     delta_finalists: list[list[int]] | None = None,
-) -> dict[str, Selection]:
+) -> dict[str, CriterionResult]:
     """The `top` best subsets of a linear model for `problem.y`, under each criterion. Ties go to the smaller subset.
 
     `standardize` affects Δ* only. `delta_finalists` joins what `search_delta_part` gave, in place of the Δ* search.
@@ -87,7 +87,7 @@ def best_subsets(
             return finalists.delta_finalists(space, top, standardize, threads, found)
         return finalists.press_finalists(space, top) if name == "press" else finalists.rss_finalists(space, name, top)
 
-    def select(name: str) -> Selection:
+    def select(name: str) -> CriterionResult:
         return _describe(table, name, top, *_within_budget(table, name, max_candidates, partial(search, name)))
 
     if threads == 1 or len(names) == 1:
@@ -119,14 +119,14 @@ def search_delta_part(
 
 def _prepare(
     problem: Problem, names: list[str], top: int, intercept: bool, max_candidates: MaxCandidates, threads: int
-) -> Candidates:
+) -> SubsetCandidates:
     check_criteria(names)
     for name, value in {"top": top, "threads": threads}.items():
         if not (isinstance(value, Integral) and value >= 1):
             raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
     # The most is taken over all criteria, so that no answer depends on which others were asked for.
     most = max(requested_candidates(name, max_candidates) or SEARCHES[name].max_candidates for name in SEARCHES)
-    table = Candidates(problem, bool(intercept), most)
+    table = SubsetCandidates(problem, bool(intercept), most)
     for_delta = min(requested_candidates("delta", max_candidates) or 0, len(table.searchable))
     if "delta" in names and for_delta > MOST_DELTA_CANDIDATES:
         raise InputError(
@@ -137,7 +137,7 @@ def _prepare(
 
 
 def _within_budget(
-    table: Candidates, name: str, max_candidates: MaxCandidates, search: Callable[[list[int], Space], Found]
+    table: SubsetCandidates, name: str, max_candidates: MaxCandidates, search: Callable[[list[int], Space], Found]
 ) -> tuple[Found, list[int], list[notes.Note]]:
     """Search the user's number of candidates whatever it takes, or else as many as fit a fixed budget."""
     requested = requested_candidates(name, max_candidates)
@@ -157,8 +157,13 @@ def _within_budget(
 
 
 def _describe(
-    table: Candidates, name: str, top: int, found: finalists.Finalists, groups: list[int], left_out: list[notes.Note]
-) -> Selection:
+    table: SubsetCandidates,
+    name: str,
+    top: int,
+    found: finalists.Finalists,
+    groups: list[int],
+    left_out: list[notes.Note],
+) -> CriterionResult:
     space, triangle = found.space, table.triangle
     defined = np.flatnonzero(np.isfinite(found.scores))
     if not len(defined):
@@ -192,7 +197,7 @@ def _describe(
     if len(related := triangle.entangled(best)):
         remarks.append(notes.collinear(np.unique(table.problem.groups[triangle.columns[related]]).tolist()))
     coef, intercept = triangle.in_own_units(best)
-    return Selection(
+    return CriterionResult(
         ranking=ranking,
         columns=ranking[0].columns,
         coef=coef,
@@ -205,8 +210,8 @@ def _describe(
     )
 
 
-def _unanswered(groups: list[int], remarks: list[notes.Note]) -> Selection:
-    return Selection(
+def _unanswered(groups: list[int], remarks: list[notes.Note]) -> CriterionResult:
+    return CriterionResult(
         ranking=[],
         columns=[],
         coef=np.empty(0),

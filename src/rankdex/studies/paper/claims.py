@@ -15,7 +15,7 @@ from rankdex.studies.plots import with_legend
 GUIDE: dict[str, Any] = {"marker": "", "color": "#5b6773", "linewidth": 1}
 
 
-class Curve:
+class Series:
     """The replications of one series: `curve[measure]` has a row for each of `at` and a column for each replication."""
 
     def __init__(self, points: dict[float, list[dict[str, float]]]) -> None:
@@ -48,7 +48,7 @@ def measured_claims(batches: Iterable[Measurements]) -> list[Claim]:
         for series, at, measures in batch.points:
             points[batch.claim][series][at].append(measures)
     judges = {"tolerance": _tolerance, "growth": _growth, "bound": _bound, "variance": _variance}
-    return [judges[claim]({name: Curve(each) for name, each in series.items()}) for claim, series in points.items()]
+    return [judges[claim]({name: Series(each) for name, each in series.items()}) for claim, series in points.items()]
 
 
 def claim_blocks(claims: list[Claim]) -> Iterator[Block]:
@@ -58,12 +58,12 @@ def claim_blocks(claims: list[Claim]) -> Iterator[Block]:
         yield from (Heading(claim.verdict, 3), claim.evidence, claim.plot)
 
 
-def _plot(caption: str, panels: list[str], curves: dict[str, Curve]) -> Plot:
+def _plot(caption: str, panels: list[str], curves: dict[str, Series]) -> Plot:
     replications = next(iter(curves.values())).replications
     return Plot(f"{caption} Means of {replications:,} replications, in bands of two Monte Carlo errors.", panels)
 
 
-def _tolerance(curves: dict[str, Curve]) -> Claim:
+def _tolerance(curves: dict[str, Series]) -> Claim:
     panels = []
     for measure, title in (("corr", "Correlation"), ("tpr", "True columns selected"), ("fpr", "Idle columns selected")):
         axes = panel(title, "C", measure)
@@ -83,7 +83,7 @@ def _tolerance(curves: dict[str, Curve]) -> Claim:
     )
 
 
-def _growth(curves: dict[str, Curve]) -> Claim:
+def _growth(curves: dict[str, Series]) -> Claim:
     panels, ratios = [], []
     for name, curve in curves.items():
         n, p, error = curve.at, curve.mean("p"), curve.mean("error")
@@ -107,7 +107,7 @@ def _growth(curves: dict[str, Curve]) -> Claim:
     )
 
 
-def _bound(curves: dict[str, Curve]) -> Claim:
+def _bound(curves: dict[str, Series]) -> Claim:
     axes = panel("", "τ", "‖βn − β0‖")
     for name, curve in curves.items():
         curve.draw(axes, "error", name, at=curve.mean("tau"))
@@ -126,7 +126,7 @@ def _bound(curves: dict[str, Curve]) -> Claim:
     )
 
 
-def _variance(curves: dict[str, Curve]) -> Claim:
+def _variance(curves: dict[str, Series]) -> Claim:
     panels: list[str] = []
     ends = []
     for name, curve in curves.items():

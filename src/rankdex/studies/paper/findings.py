@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rankdex.studies.metrics import Metric
 from rankdex.studies.paper.published import DESIGN, RIVAL_SHORTFALL, TOLERANCES, excess, published
-from rankdex.studies.results import Results, Setting
+from rankdex.studies.results import Setting, StudyResults
 
 Finding = tuple[str, str]
 
@@ -23,7 +23,7 @@ class Pair(NamedTuple):
         return f"{self.found.text(3)} against {self.paper:.3f} published, on {self.setting}"
 
 
-def findings(results: Results) -> Iterator[Finding]:
+def findings(results: StudyResults) -> Iterator[Finding]:
     for finding in (_rank_methods, _design, _rates, _rivals, _rival_rates, _ranking, _sparse_index):
         yield from finding(results)
     failed = sum(results.count(method, "failed") for method in results.methods)
@@ -31,7 +31,7 @@ def findings(results: Results) -> Iterator[Finding]:
     yield f"{failed:,} of {fits:,} fits failed.", "The last section counts them, and those that did not converge."
 
 
-def _pairs(results: Results, method: str, metric: str = "corr", design: str = DESIGN) -> list[Pair]:
+def _pairs(results: StudyResults, method: str, metric: str = "corr", design: str = DESIGN) -> list[Pair]:
     return [
         Pair(setting, found, figure.mean)
         for setting in results.settings
@@ -45,7 +45,7 @@ def _furthest(pairs: list[Pair]) -> Pair:
     return max(pairs, key=lambda pair: abs(pair.gap))
 
 
-def _rank_methods(results: Results) -> Iterator[Finding]:
+def _rank_methods(results: StudyResults) -> Iterator[Finding]:
     for method, tolerance in TOLERANCES.items():
         if pairs := _pairs(results, method):
             missed = [pair for pair in pairs if abs(pair.gap) > tolerance]
@@ -58,7 +58,7 @@ def _rank_methods(results: Results) -> Iterator[Finding]:
             )
 
 
-def _design(results: Results) -> Iterator[Finding]:
+def _design(results: StudyResults) -> Iterator[Finding]:
     pairs = _pairs(results, "rank_ols", design="gaussian")
     if pairs and abs((worst := _furthest(pairs)).gap) > TOLERANCES["rank_ols"] + 3 * worst.found.error:
         yield (
@@ -69,7 +69,7 @@ def _design(results: Results) -> Iterator[Finding]:
         )
 
 
-def _rates(results: Results) -> Iterator[Finding]:
+def _rates(results: StudyResults) -> Iterator[Finding]:
     exact, cut, found = (_pairs(results, "rank_l1", metric) for metric in ("fpr", "fpr_cutoff", "tpr_cutoff"))
     if exact and cut and abs((worst := _furthest(exact)).gap) > 0.02:
         same = next(pair for pair in cut if pair.setting == worst.setting)
@@ -86,7 +86,7 @@ def _rates(results: Results) -> Iterator[Finding]:
         )
 
 
-def _rivals(results: Results) -> Iterator[Finding]:
+def _rivals(results: StudyResults) -> Iterator[Finding]:
     pairs = [pair for method in results.methods if method not in TOLERANCES for pair in _pairs(results, method)]
     if pairs:
         better = sum(pair.gap > RIVAL_SHORTFALL for pair in pairs)
@@ -101,7 +101,7 @@ def _rivals(results: Results) -> Iterator[Finding]:
         )
 
 
-def _rival_rates(results: Results) -> Iterator[Finding]:
+def _rival_rates(results: StudyResults) -> Iterator[Finding]:
     for method in results.methods:
         pairs = [] if method in TOLERANCES else _pairs(results, method, "fpr")
         if worse := [pair for pair in pairs if pair.gap > 3 * pair.found.error > 0]:
@@ -111,7 +111,7 @@ def _rival_rates(results: Results) -> Iterator[Finding]:
             )
 
 
-def _ranking(results: Results) -> Iterator[Finding]:
+def _ranking(results: StudyResults) -> Iterator[Finding]:
     ours, theirs = _pairs(results, "rank_l1"), _pairs(results, "sparse_mave")
     if ours and theirs:
         then = sum(a.paper > b.paper for a, b in zip(ours, theirs, strict=True))
@@ -122,7 +122,7 @@ def _ranking(results: Results) -> Iterator[Finding]:
         )
 
 
-def _sparse_index(results: Results) -> Iterator[Finding]:
+def _sparse_index(results: StudyResults) -> Iterator[Finding]:
     cells = [
         (found, gap)
         for (setting, method, metric), found in results.metrics.items()

@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 
 from rankdex.studies.claims.measurements import Measurements
-from rankdex.studies.page import Block, Heading, Points, Table
+from rankdex.studies.page import Block, Heading, Points, TableBlock
 from rankdex.studies.paper.claims import claim_blocks, measured_claims
 from rankdex.studies.paper.findings import findings
 from rankdex.studies.paper.published import DESIGN, EQUATIONS
 from rankdex.studies.paper.tables import stem_plots, tables
-from rankdex.studies.results import Results, best_method, failure_blocks
+from rankdex.studies.results import StudyResults, best_method, failure_blocks
 
 TITLE = "The paper study: Zhu and Zhu (2010), run again"
 
 
-def paper_page(results: Results, batches: Iterable[Measurements]) -> list[Block]:
+def paper_page(results: StudyResults, batches: Iterable[Measurements]) -> list[Block]:
     claims = measured_claims(batches)
     verdicts = " ".join(f"{claim.verdict}." for claim in claims)
     blocks: list[Block] = [
@@ -40,7 +40,7 @@ def paper_page(results: Results, batches: Iterable[Measurements]) -> list[Block]
     return [*blocks, *claim_blocks(claims), *failure_blocks(results)]
 
 
-def _models(results: Results) -> Table:
+def _models(results: StudyResults) -> TableBlock:
     about = {setting.model: each for setting, each in results.settings.items()}
     widths = {model: sorted({each.p for each in results.settings if each.model == model}) for model in about}
     rows = [
@@ -51,4 +51,4 @@ def _models(results: Results) -> Table:
         "The index is u = βᵀx. In the paper's models β has five entries of ±1 at random places, and ε has sd 0.05. "
         "rank_ols is the paper's βn0, and rank_l1 its βn."
     )
-    return Table(caption, ["model", "y", "equation", "n", "p"], rows, labels=2)
+    return TableBlock(caption, ["model", "y", "equation", "n", "p"], rows, labels=2)

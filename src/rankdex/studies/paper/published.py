@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from rankdex.studies.results import Results, Setting
+from rankdex.studies.results import Setting, StudyResults
 
 DESIGN = "orthonormal"  # the design that gives the published tables
 ROWS = 100
@@ -21,14 +21,14 @@ class Published(NamedTuple):
     sd: float | None
 
 
-def published(results: Results, setting: Setting, method: str, metric: str) -> Published | None:
+def published(results: StudyResults, setting: Setting, method: str, metric: str) -> Published | None:
     """The paper's figure for a cell, unless the study was run with another n or other options."""
     if results.settings[setting].n != ROWS or results.options.get(method) != OPTIONS.get(method, {}):
         return None
     return _figures().get((setting.model, setting.p, method, metric.removesuffix("_cutoff")))
 
 
-def excess(results: Results, setting: Setting, method: str, metric: str) -> float | None:
+def excess(results: StudyResults, setting: Setting, method: str, metric: str) -> float | None:
     """By how much a cell misses what is asked of it (0 or less if it does not); None if nothing is asked."""
     found, figure = results.get(setting, method, metric), published(results, setting, method, metric)
     if found is None or setting.design != DESIGN:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from rankdex.report.plots import COLOURS, panel, svg
-from rankdex.studies.page import Cell, Plot, Table
+from rankdex.studies.page import Cell, Plot, TableBlock
 from rankdex.studies.paper.published import EQUATIONS, TOBIT_MODELS, excess, published
-from rankdex.studies.results import Results, Setting, judged
+from rankdex.studies.results import Setting, StudyResults, judged
 
 RATES = {"tpr": "tpr", "fpr": "fpr", "tpr_cutoff": "tpr, cut-off", "fpr_cutoff": "fpr, cut-off"}
 
 
-def tables(results: Results, design: str) -> Iterator[Table]:
+def tables(results: StudyResults, design: str) -> Iterator[TableBlock]:
     settings = [each for each in results.settings if each.design == design]
     tobit = [each for each in settings if each.model in TOBIT_MODELS]
     added = [each for each in settings if each.model not in EQUATIONS]
@@ -31,7 +31,7 @@ def tables(results: Results, design: str) -> Iterator[Table]:
             continue
         header = ["method", *map(str, columns)]
         rows = [[method, *(_cell(results, each, method, "corr") for each in columns)] for method in results.methods]
-        yield Table(f"{first}, {design} design. Correlation with the true index on {models}.", header, rows)
+        yield TableBlock(f"{first}, {design} design. Correlation with the true index on {models}.", header, rows)
         rows = [
             [method, label, *(_cell(results, each, method, rate) for each in columns)]
             for method in results.methods
@@ -41,10 +41,10 @@ def tables(results: Results, design: str) -> Iterator[Table]:
         ]
         if rows:
             caption = f"{second}, {design} design. Shares of true (tpr) and idle (fpr) columns selected on {models}."
-            yield Table(caption, ["method", "rate", *header[1:]], rows, labels=2)
+            yield TableBlock(caption, ["method", "rate", *header[1:]], rows, labels=2)
 
 
-def stem_plots(results: Results) -> Iterator[Plot]:
+def stem_plots(results: StudyResults) -> Iterator[Plot]:
     """The first replication of the widest Tobit setting, or else of the first setting."""
     setting = max(results.settings, key=lambda each: each == ("orthonormal", "tobit", 60))
     example = results.settings[setting]
@@ -71,13 +71,13 @@ def stem_plots(results: Results) -> Iterator[Plot]:
     )
 
 
-def _selects(results: Results, method: str) -> bool:
+def _selects(results: StudyResults, method: str) -> bool:
     """Whether a method ever leaves an idle column out of a fit that did not fail."""
     rates = ((results.get(each, method, "fpr"), results.metrics[each, method, "failed"]) for each in results.settings)
     return any(rate and rate.mean + failed.mean < 1 - 1e-9 for rate, failed in rates)
 
 
-def _cell(results: Results, setting: Setting, method: str, metric: str) -> Cell | str:
+def _cell(results: StudyResults, setting: Setting, method: str, metric: str) -> Cell | str:
     found, figure = results.get(setting, method, metric), published(results, setting, method, metric)
     if found is None:
         return ""

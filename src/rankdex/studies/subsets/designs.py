@@ -24,7 +24,7 @@ WANG_X = np.array(
 
 
 @dataclass(frozen=True)
-class Design:
+class SubsetDesign:
     title: str
     about: str
     beta: tuple[float, ...]
@@ -32,16 +32,16 @@ class Design:
 
 
 DESIGNS = {
-    "wang": Design(
+    "wang": SubsetDesign(
         "Wang's design", "the paper's fixed 12 × 6 matrix", (11.05, 0.01, 0.2, -0.002, 0.3, 10), lambda rng: WANG_X
     ),
-    "autoregressive": Design(
+    "autoregressive": SubsetDesign(
         "Sparse AR(0.7)",
         "20 new Gaussian rows in each draw, with correlation 0.7^|i − j|",
         (3, 1.5, 0, 0, 2, 0, 0, 0),
         lambda rng: autoregressive(20, np.ones(8), rng, rho=0.7)[0],
     ),
-    "equicorrelated": Design(
+    "equicorrelated": SubsetDesign(
         "Dense equicorrelated",
         "20 new Gaussian rows in each draw, with every correlation 0.9",
         (2, -1.5, 1, -0.7, 0.5, 0.3, -0.2, 0.1),

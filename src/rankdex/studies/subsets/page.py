@@ -7,12 +7,12 @@ import numpy as np
 
 from rankdex.core.subsets.criteria import CRITERIA
 from rankdex.report.plots import logarithmic, panel, svg
-from rankdex.studies.page import Block, Cell, Heading, Plot, Points, Table
+from rankdex.studies.page import Block, Cell, Heading, Plot, Points, TableBlock
 from rankdex.studies.plots import with_legend
 from rankdex.studies.subsets.designs import DESIGNS, draw_tables
 from rankdex.studies.subsets.every_subset import RULES, all_subsets, choices, tabulate
 from rankdex.studies.subsets.measures import EACH_SUBSET
-from rankdex.studies.subsets.results import Results
+from rankdex.studies.subsets.results import SubsetMeans
 from rankdex.studies.winner import CLEAR, winner
 
 TITLE = "Wang's rule Δ* against the usual subset criteria"
@@ -25,7 +25,7 @@ ERRORS = {
 }
 
 
-def subsets_page(results: Results) -> list[Block]:
+def subsets_page(results: SubsetMeans) -> list[Block]:
     return [
         "The rule of Wang Zhengming (A new rule to select the best regression equations) "
         "keeps the subset whose coefficients it expects to gain most from dropping the other columns. Δ is "
@@ -51,13 +51,13 @@ def subsets_page(results: Results) -> list[Block]:
     ]
 
 
-def _best_rule(results: Results, metric: str) -> tuple[str, str]:
+def _best_rule(results: SubsetMeans, metric: str) -> tuple[str, str]:
     rules = [rule for rule in RULES if rule in CRITERIA]  # Δ needs the truth, and the full fit chooses nothing
     means = {LABELS[rule]: _across(results, rule, metric) for rule in rules}
     return winner(ERRORS[metric].lower(), means)
 
 
-def _findings(results: Results) -> Iterator[tuple[str, str]]:
+def _findings(results: SubsetMeans) -> Iterator[tuple[str, str]]:
     yield (
         "The kept coefficients.",
         "The paper claims that they are more accurate than under Cp, Sp or PRESS. " + _verdict(results, "kept_error"),
@@ -82,7 +82,7 @@ def _findings(results: Results) -> Iterator[tuple[str, str]]:
     )
 
 
-def _verdict(results: Results, metric: str) -> str:
+def _verdict(results: SubsetMeans, metric: str) -> str:
     wins: dict[str, Any] = {}
     losses: dict[str, Any] = {}
     for design in DESIGNS:
@@ -97,13 +97,13 @@ def _verdict(results: Results, metric: str) -> str:
     )
 
 
-def _lead(results: Results, design: str, rule: str, metric: str) -> np.ndarray:
+def _lead(results: SubsetMeans, design: str, rule: str, metric: str) -> np.ndarray:
     """For each σ, 1 where Δ* clearly has the smaller error on the same draws, −1 where the other rule has, or 0."""
     key = design, rule, f"{metric}_over_delta"
     return np.sign(results.mean[key]) * (np.abs(results.mean[key]) > CLEAR * results.error[key])
 
 
-def _where(results: Results, settings: dict[str, np.ndarray]) -> str:
+def _where(results: SubsetMeans, settings: dict[str, np.ndarray]) -> str:
     places = [
         f"{DESIGNS[design].title} at "
         + ("every σ" if mask.all() else "σ = " + ", ".join(map(_plain, np.compress(mask, results.sigmas))))
@@ -114,11 +114,11 @@ def _where(results: Results, settings: dict[str, np.ndarray]) -> str:
     return f"{count} ({'; '.join(places)})" if places else "no setting"
 
 
-def _across(results: Results, method: str, metric: str) -> np.ndarray:
+def _across(results: SubsetMeans, method: str, metric: str) -> np.ndarray:
     return np.concatenate([results.mean[design, method, metric] for design in DESIGNS])
 
 
-def _error_plot(results: Results, metric: str) -> Plot:
+def _error_plot(results: SubsetMeans, metric: str) -> Plot:
     panels: list[str] = []
     for name, design in DESIGNS.items():
         axes = panel(design.title, "σ", "error ÷ the full fit's")
@@ -134,7 +134,7 @@ def _error_plot(results: Results, metric: str) -> Plot:
     return Plot(f"{ERRORS[metric]}, beside the full fit's. Lower is better.", panels)
 
 
-def _error_table(results: Results, metric: str) -> Table:
+def _error_table(results: SubsetMeans, metric: str) -> TableBlock:
     def cell(design: str, rule: str, at: int) -> Cell:
         mean, error = _estimate(results, (design, rule, metric), at)
         beats = rule != "delta" and _lead(results, design, rule, metric)[at] < 0
@@ -144,10 +144,10 @@ def _error_table(results: Results, metric: str) -> Table:
     rows: list[list[Cell | str]] = [
         [*labels, *(cell(design, rule, at) for rule in RULES)] for design, at, labels in _settings(results)
     ]
-    return Table(f"{ERRORS[metric]}.", ["design", "σ", *(LABELS[rule] for rule in RULES)], rows, labels=2)
+    return TableBlock(f"{ERRORS[metric]}.", ["design", "σ", *(LABELS[rule] for rule in RULES)], rows, labels=2)
 
 
-def _tracking_table(results: Results) -> Table:
+def _tracking_table(results: SubsetMeans) -> TableBlock:
     columns = {
         "rank correlation": ("delta", "rank_corr_with_oracle"),
         "same subset": ("delta", "same_as_oracle"),
@@ -164,7 +164,7 @@ def _tracking_table(results: Results) -> Table:
     )
 
 
-def _theorem(results: Results) -> Iterator[Block]:
+def _theorem(results: SubsetMeans) -> Iterator[Block]:
     identities = {"full_fit": "E‖b_P − β_P‖² = σ² tr(D⁻¹) + σ²s", "kept": "E‖b̃ − β_P‖² = σ² tr(D⁻¹) + ‖Tβ_R‖²"}
     panels, largest = [], 0.0
     for side, identity in identities.items():
@@ -191,7 +191,7 @@ def _theorem(results: Results) -> Iterator[Block]:
     )
 
 
-def _one_draw(results: Results) -> Iterator[Block]:
+def _one_draw(results: SubsetMeans) -> Iterator[Block]:
     beta, sigmas = np.array(DESIGNS["wang"].beta), np.array(results.sigmas)[[len(results.sigmas) // 2]]
     x, y = draw_tables("wang", sigmas, results.seed, range(1))
     table = tabulate(x, y, beta, sigmas)
@@ -210,28 +210,28 @@ def _one_draw(results: Results) -> Iterator[Block]:
             ]
         )
     header = ["rule", "keeps", "value", *(f"b{j + 1}" for j in range(len(beta))), "kept error", "whole error"]
-    yield Table(f"The first draw of Wang's design, at σ = {_plain(sigmas[0])}.", header, rows, labels=2)
+    yield TableBlock(f"The first draw of Wang's design, at σ = {_plain(sigmas[0])}.", header, rows, labels=2)
     yield (
         "In the paper's own draw, Cp and Sp keep columns 1, 3, 4, 6; Δ* keeps 1, 3, 6 (0.01682); and Δ keeps "
         "1, 2, 3, 6 (0.01696). It gives neither that draw's Y nor its σ, so the draw cannot be repeated."
     )
 
 
-def _means_table(results: Results, caption: str, columns: dict[str, tuple[str, str]]) -> Table:
+def _means_table(results: SubsetMeans, caption: str, columns: dict[str, tuple[str, str]]) -> TableBlock:
     rows: list[list[Cell | str]] = [
         [*labels, *(Cell(*_estimate(results, (design, *key), at)) for key in columns.values())]
         for design, at, labels in _settings(results)
     ]
-    return Table(caption, ["design", "σ", *columns], rows, labels=2)
+    return TableBlock(caption, ["design", "σ", *columns], rows, labels=2)
 
 
-def _settings(results: Results) -> Iterator[tuple[str, int, list[str]]]:
+def _settings(results: SubsetMeans) -> Iterator[tuple[str, int, list[str]]]:
     for name, design in DESIGNS.items():
         for at, sigma in enumerate(results.sigmas):
             yield name, at, [design.title, _plain(sigma)]
 
 
-def _estimate(results: Results, key: tuple[str, str, str], at: int) -> tuple[str, str]:
+def _estimate(results: SubsetMeans, key: tuple[str, str, str], at: int) -> tuple[str, str]:
     mean = results.mean[key][at]
     return _digits(mean), f"± {_digits(results.error[key][at], beside=mean)}"
 

@@ -20,13 +20,13 @@ Sigmas = Annotated[
 ]
 
 
-class Subsets(Settings):
+class SubsetsStudy(Settings):
     replications: int = Field(default=10_000, ge=2, le=10_000_000)
     seed: int = Field(default=0, ge=0, lt=2**63)
     sigmas: Sigmas = (0.1, 0.3, 1.0, 3.0, 10.0)
 
 
-def plan_subsets(study: Subsets) -> Step:
+def plan_subsets(study: SubsetsStudy) -> Step:
     shared = {"seed": study.seed, "sigmas": study.sigmas}
     batches = [
         Step(

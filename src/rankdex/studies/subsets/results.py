@@ -10,7 +10,7 @@ from rankdex.studies.subsets.designs import DESIGNS
 from rankdex.studies.subsets.measures import EACH_SUBSET, Batch
 
 
-class Results:
+class SubsetMeans:
     """`mean`, `sd` and `error` are keyed by (design, method, metric), and hold one entry for each σ."""
 
     def __init__(self, batches: Iterable[Batch], sigmas: Sequence[float], seed: int) -> None:
