@@ -66,6 +66,7 @@ def test_every_kind_of_page_is_whole_and_fits_a_phone(analysis, phone, kind):
     assert not {"None", "nan", "inf", "unset"} & set(page.inner_text("main").replace("None of", "").split())
     assert not re.search(r"&#?\w+;|<(bdi|sub|wbr)>", page.inner_text("body"))  # markup escaped once too often
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.evaluate("[...document.querySelectorAll('.scroll')].every(box => box.scrollWidth <= box.clientWidth)")
     page.set_viewport_size({"width": 660, "height": 800})  # just too wide for the phone's layout
     assert page.evaluate("document.documentElement.scrollWidth") == 660
 

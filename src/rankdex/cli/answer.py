@@ -23,7 +23,9 @@ def describe_change(change: Change, summaries: list[Summary]) -> list[str]:
     moved = {"Newly selected": change.entered, "No longer selected": change.left}
     lines = [f"{label}: {joined(names, most=MOST_ROWS)}" for label, names in moved.items() if names]
     lines = lines or ["The same columns are selected."]
-    lines += [f"The runs also differ in {key}: {each.old} to {each.new}" for key, each in change.other_changes.items()]
+    for key, each in change.other_changes.items():
+        old, new = ("unset" if value is None else value for value in (each.old, each.new))
+        lines.append(f"The runs also differ in {key}: {old} to {new}")
     if not summaries:
         lines.append("The effects cannot be compared, since a kept report is missing or damaged. See rankdex verify.")
     elif change.effects is None:

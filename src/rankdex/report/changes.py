@@ -60,6 +60,8 @@ def compare_runs(old: RunEntry, new: RunEntry, summaries: list[Summary]) -> Chan
 
 
 def _differences(old: Mapping[str, JsonValue], new: Mapping[str, JsonValue]) -> dict[str, OldAndNew]:
+    """A list that one release has empty and the other lacks is no difference."""
+    old, new = ({key: value for key, value in each.items() if value != []} for each in (old, new))
     differing = [key for key in {**old, **new} if old.get(key) != new.get(key)]
     return {key: OldAndNew(old=old.get(key), new=new.get(key)) for key in differing}
 

@@ -133,7 +133,8 @@ class Opening:
             return ""
         if driver.adjuster:
             return "in to adjust a forced column"
-        unsure = driver.frequency >= FIRM and driver.confidence != "firm"
+        clear = any(effect.is_clear or effect.both_ways for effect in driver.effects)
+        unsure = driver.confidence == "firm" and not clear
         return f"chosen in {percent(driver.frequency)} of repeats" + "; size unsure" * unsure
 
     def sureness(self) -> str:
@@ -143,8 +144,8 @@ class Opening:
         parts = [f"The analysis was repeated {counted(checks.resamples, 'time')}, each time on a part of the rows."]
         if any(not driver.forced for driver in self.summary.drivers):
             parts.append(
-                f"A firm column was chosen again in at least {FIRM:.0%} of these repeats and clearly has an effect; a "
-                f"likely one in at least {LIKELY:.0%}; a tentative one in fewer."
+                f"A firm column was chosen again in at least {FIRM:.0%} of these repeats, a "
+                f"likely one in at least {LIKELY:.0%}, and a tentative one in fewer."
             )
         if checks.alternates:
             parts.append("" if checks.unstable else self.turns())
