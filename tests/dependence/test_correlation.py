@@ -14,6 +14,7 @@ def dense(parts, units, times, weights):
     shared = (units[:, None] == units) * (
         parts.unit + parts.serial * np.exp(-abs(times[:, None] - times) / parts.memory)
     )
+    shared = shared + parts.period * (times[:, None] == times)
     return np.sqrt(np.outer(weights, weights)) * shared + parts.white * np.eye(len(units))
 
 
@@ -30,8 +31,13 @@ def panel(rng, units, visits, unit=0.0, serial=0.0, decay=0.8):
 )
 def test_the_filter_agrees_with_dense_algebra(seed, unit, serial, memory):
     rng = np.random.default_rng(seed)
-    units, times, weights = rng.integers(0, 4, 40), rng.integers(0, 12, 40) * 0.7, rng.integers(0, 4, 40) * 0.8
-    parts = Dependence(unit=unit, serial=serial, white=0.4, memory=memory)
+    units, times, weights = (
+        rng.integers(0, 4, 40),
+        rng.integers(0, rng.choice([4, 12]), 40) * 0.7,
+        rng.integers(0, 4, 40) * 0.8,
+    )
+    period = 0.0 if Layout.of(units, times).periods is None else 0.6
+    parts = Dependence(unit=unit, serial=serial, period=period, white=0.4, memory=memory)
     correlation, matrix = Layout.of(units, times).correlation(parts, weights), dense(parts, units, times, weights)
     root, vector = correlation.whiten(np.eye(40)), rng.normal(size=40)
     assert_allclose(root @ root.T, np.linalg.inv(matrix), atol=1e-8)
@@ -63,6 +69,14 @@ def test_it_recovers_the_parts_and_their_effective_share(count):
     assert np.exp(-7 / found.memory) == pytest.approx(0.8, abs=0.06)
     units, _, residual = panel(np.random.default_rng(1), count, 15, unit=0.5)
     assert Layout.of(units, None).estimate(residual).effective_share == pytest.approx(1 / (1 + 14 * 0.5), rel=0.12)
+
+
+def test_shocks_that_a_panels_units_share_are_a_part_of_their_own():
+    rng = np.random.default_rng(6)
+    units, times, residual = panel(rng, 200, 30, unit=0.3, serial=0.4)
+    shocks = rng.normal(size=30)
+    found = Layout.of(units, times).estimate(residual + np.tile(shocks / shocks.std(), 200)).record
+    assert_allclose([found.unit, found.serial, found.white, found.period], [0.15, 0.2, 0.15, 0.5], atol=0.05)
 
 
 def test_independent_rows_are_left_alone():

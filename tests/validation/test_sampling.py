@@ -126,3 +126,9 @@ def test_panels(units, periods, as_predictor, timed, drawn_by, held_out_by):
     problem, _ = panel(units, periods, as_predictor)
     sampler = Sampler.of(problem if timed else replace(problem, times=None))
     assert (sampler.drawn_by, sampler.held_out_by) == (drawn_by, held_out_by)
+
+
+def test_periods_with_levels_of_their_own_are_not_held_out():
+    problem, _ = panel(12, 6, as_predictor=True)
+    problem.x[:, 1], problem.levels[1] = problem.times / 7, 6
+    assert Sampler.of(problem).held_out_by == "rows"

@@ -1,11 +1,13 @@
 """The working correlation of the rows, by which a fit counts its evidence.
 
-The noise is a unit's effect, plus an AR(1) process in time within the unit, plus white noise. With S the covariance of
-the first two parts and W the rows' weights, R = W^½ S W^½ + white·I. So R applies to rows that have been multiplied by
-the roots of their weights, a weight of 2 gives what the row twice gives, and a weight of 0 what its absence gives.
+The noise is a unit's effect, plus an AR(1) process in time within the unit, plus a shock that a panel's units share in
+each period, plus white noise. With S the covariance of the first three parts and W the rows' weights,
+R = W^½ S W^½ + white·I. So R applies to rows that have been multiplied by the roots of their weights, a weight of 2
+gives what the row twice gives, and a weight of 0 what its absence gives.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +18,9 @@ from rankdex.core.problem import Floats, Ints
 
 # Three parameters need no more cells than this. They are taken in stretches, so that neighbours stay together.
 MOST_CELLS, STRETCH = 20_000, 2_000
+ROUNDING = 1e-20  # a variance of standardised residuals that is nothing else
+FEWEST_SHARING = 3  # units in a usual period, for its shock to be told from their own noise
+MOST_PERIODS, MOST_PERIOD_WORK = 400, 20_000_000  # each period costs a pass over the rows
 
 
 @dataclass(frozen=True)
@@ -32,11 +37,23 @@ class Layout:
         given = units if times is None else times
         if given is None:
             return None
-        units = np.zeros(len(given), dtype=np.int64) if units is None else units
-        times = np.zeros(len(given)) if times is None else np.asarray(times, dtype=np.float64)
+        return cls._sorted(
+            np.zeros(len(given), dtype=np.int64) if units is None else units,
+            np.zeros(len(given)) if times is None else np.asarray(times, dtype=np.float64),
+        )
+
+    @classmethod
+    def _sorted(cls, units: Ints, times: Floats) -> "Layout":
         order = np.lexsort((times, units))
         opens = gaps_between(units[order], times[order]) > 0
         return cls(order, np.cumsum(opens) - 1, units[order[opens]], times[order[opens]])
+
+    @cached_property
+    def periods(self) -> Ints | None:
+        """A label for each row's time, if the units were observed together."""
+        times, labels = np.unique(self.cell_times, return_inverse=True)
+        affordable = len(times) <= min(MOST_PERIODS, MOST_PERIOD_WORK // len(self.order))
+        return self._by_row(labels) if affordable and 2 < len(times) <= len(labels) / FEWEST_SHARING else None
 
     def estimate(
         self, residual: Floats, weights: Floats | None = None, start: "Correlation | None" = None
@@ -52,10 +69,40 @@ class Layout:
         self, residual: Floats, weights: Floats | None = None, start: Dependence | None = None
     ) -> tuple[Dependence, float]:
         """The parts of the noise, and the deviance that they gain over independence."""
-        weights = np.ones(len(residual)) if weights is None else weights[self.order]
-        residual = np.where(weights > 0, residual[self.order], 0.0)
-        totals = np.bincount(self.cells, weights)
-        means = np.bincount(self.cells, weights * residual) / np.where(totals > 0, totals, 1.0)
+        weights = np.ones(len(residual)) if weights is None else weights
+        residual = np.where(weights > 0, residual, 0.0)
+        if self.periods is None:
+            return self._within_units(residual, weights, start)
+        # Units are independent but for the shocks, so the periods' means show these whatever happens within a unit.
+        units = self._by_row(self.cell_units)
+        changes = residual - _means(units, residual, weights)[units]
+        shocks, shocks_gain = self._by_period._within_units(changes, weights, None)
+        if shocks.independent:
+            return self._within_units(residual, weights, start)
+        mass = shocks.unit * np.bincount(self.periods, weights)
+        rest = residual - (_means(self.periods, changes, weights) * mass / (mass + shocks.white))[self.periods]
+        found, gain = self._within_units(rest, weights, start)
+        of_rest, of_changes = (_variance(each, weights) / _variance(residual, weights) for each in (rest, changes))
+        shares = {name: of_rest * getattr(found, name) for name in ("unit", "serial", "white")}
+        return found.model_copy(update=shares | {"period": of_changes * shocks.unit}), gain + shocks_gain
+
+    def correlation(self, parts: Dependence, weights: Floats | None = None) -> "Correlation":
+        """With known parts, as when a saved model's are applied to its table."""
+        return Correlation(self, parts, np.ones(len(self.order)) if weights is None else weights)
+
+    @cached_property
+    def _by_period(self) -> "Layout":
+        assert self.periods is not None
+        return self._sorted(self.periods, np.zeros(len(self.order)))
+
+    def _by_row(self, by_cell: Ints) -> Ints:
+        labels = np.empty_like(self.order)
+        labels[self.order] = by_cell[self.cells]
+        return labels
+
+    def _within_units(self, residual: Floats, weights: Floats, start: Dependence | None) -> tuple[Dependence, float]:
+        residual, weights = residual[self.order], weights[self.order]
+        totals, means = np.bincount(self.cells, weights), _means(self.cells, residual, weights)
         within = np.bincount(self.cells, weights * (residual - means[self.cells]) ** 2)
         used = np.flatnonzero(totals)
         used = used[np.arange(len(used)) // STRETCH % (1 + len(used) // MOST_CELLS) == 0]
@@ -64,7 +111,7 @@ class Layout:
             return Dependence(), 0.0
         means = means[used] - totals @ means[used] / count
         variance = (totals @ means**2 + within[used].sum()) / (count - 1)
-        if not variance > 0:
+        if not variance > ROUNDING:
             return Dependence(), 0.0
         units, times = self.cell_units[used], self.cell_times[used]
         gaps = gaps_between(units, times)
@@ -72,10 +119,6 @@ class Layout:
         likelihood = Likelihood(units, times / step, totals, means / np.sqrt(variance), within[used].sum() / variance)
         found, gain = likelihood.best(start and start.model_copy(update={"memory": start.memory / step}))
         return found.model_copy(update={"memory": found.memory * step if found.serial else 1.0}), gain
-
-    def correlation(self, parts: Dependence, weights: Floats | None = None) -> "Correlation":
-        """With known parts, as when a saved model's are applied to its table."""
-        return Correlation(self, parts, np.ones(len(self.order)) if weights is None else weights)
 
 
 class Correlation:
@@ -91,6 +134,14 @@ class Correlation:
         variances = parts.unit, parts.serial, parts.white, parts.memory
         self.log_determinant = kalman.fill_gains(gaps, self._roots, *variances, self._gains)
         self.log_determinant += (weights.sum() - len(weights)) * np.log(parts.white)  # as of the rows repeated
+        self._periods = layout.periods if parts.period else None
+        if self._periods is not None:
+            # With G the filtered shocks, R⁻¹ gains the factor (I + GGᵀ)⁻¹, whose root is I − G·shrinkage·Gᵀ.
+            self._loadings = np.sqrt(parts.period * weights)
+            gram = [self._by_period(self._shocks(unit)) for unit in np.eye(self._periods.max() + 1)]
+            values, vectors = np.linalg.eigh(gram)
+            self._shrinkage = vectors / (1 + values + np.sqrt(1 + values)) @ vectors.T
+            self.log_determinant += np.log1p(values).sum()
         share = np.sum(self.whiten(np.sqrt(weights)) ** 2) / weights.sum()
         self.record = parts.model_copy(update={"effective_share": min(float(share), 1.0)})
 
@@ -106,14 +157,43 @@ class Correlation:
         """L times each line of a (k, n) array, or times a vector, where LᵀL = R⁻¹. Always a new array."""
         if self.independent:
             return np.array(matrix, dtype=np.float64)
+        return self._without_shocks(self._filtered(matrix))
+
+    def solve(self, vector: Floats) -> Floats:
+        """R⁻¹ times a vector."""
+        whitened = self.whiten(vector)
+        return whitened if self.independent else self._transposed(self._without_shocks(whitened))
+
+    def _filtered(self, matrix: Floats) -> Floats:
         lines = np.require(np.atleast_2d(matrix), np.float64, ["C", "W"])  # one signature to compile
         out = np.empty_like(lines)
         kalman.innovations(self._gains, self._roots, self._order, lines, out)
         return out.reshape(matrix.shape)
 
-    def solve(self, vector: Floats) -> Floats:
-        """R⁻¹ times a vector."""
-        out = self.whiten(vector)
-        if not self.independent:
-            kalman.transposed_innovations(self._gains, self._roots, self._order, out)
+    def _transposed(self, vector: Floats) -> Floats:
+        out = vector.copy()
+        kalman.transposed_innovations(self._gains, self._roots, self._order, out)
         return out
+
+    def _without_shocks(self, filtered: Floats) -> Floats:
+        """In place."""
+        for line in np.atleast_2d(filtered) if self._periods is not None else ():
+            line -= self._shocks(self._shrinkage @ self._by_period(line))
+        return filtered
+
+    def _shocks(self, by_period: Floats) -> Floats:
+        """G times a vector."""
+        return self._filtered(self._loadings * by_period[self._periods])
+
+    def _by_period(self, filtered: Floats) -> Floats:
+        """Gᵀ times a vector."""
+        assert self._periods is not None
+        return np.bincount(self._periods, self._loadings * self._transposed(filtered)).astype(np.float64)
+
+
+def _means(labels: Ints, values: Floats, weights: Floats) -> Floats:
+    return np.bincount(labels, weights * values) / np.maximum(np.bincount(labels, weights), 1e-300)
+
+
+def _variance(values: Floats, weights: Floats) -> float:
+    return float(np.cov(values, aweights=weights, ddof=0))

@@ -89,7 +89,8 @@ def find_file_order(pilot: Pilot, columns: Sequence[Column], units: Ints | None)
 
 def _matters(order: Order) -> bool:
     parts = order.evidence.parts
-    return parts.serial > 0 and order.evidence.gain >= LEAST_GAIN and parts.effective_share <= LARGEST_SHARE
+    in_time = parts.serial > 0 or (parts.period > 0 and order.column is not None)
+    return in_time and order.evidence.gain >= LEAST_GAIN and parts.effective_share <= LARGEST_SHARE
 
 
 def _misleads(problem: Problem, parts: Dependence, labels: Ints | None) -> bool:

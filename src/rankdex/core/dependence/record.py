@@ -11,17 +11,18 @@ class Dependence(Record):
 
     unit: float = 0.0  # shared by all the rows of a unit
     serial: float = 0.0  # shared by rows close in time, within a unit
+    period: float = 0.0  # shared by all the units at one time
     white: float = 1.0  # a row's own
     memory: float = 1.0  # the time over which the serial part's correlation falls to 1/e, in the times' units
     effective_share: float = 1.0  # of the rows, as evidence about a mean
 
     @property
     def independent(self) -> bool:
-        return self.unit == 0 and self.serial == 0
+        return not (self.unit or self.serial or self.period)
 
     @property
     def unit_share(self) -> float:
-        return self.unit / (self.unit + self.serial + self.white)
+        return self.unit / (self.unit + self.serial + self.period + self.white)
 
 
 class Structure(Record):
@@ -61,7 +62,7 @@ class Structure(Record):
             said.append(f"Evidence allows for serial dependence in {order}.")
         elif self.file_order or self.order is not None:
             said.append(
-                f"Neighbouring rows are alike in {order}, so it is taken as time: evidence allows for serial "
+                f"Rows that are close in {order} are alike, so it is taken as time: evidence allows for serial "
                 "dependence. --time names another order."
             )
         return said

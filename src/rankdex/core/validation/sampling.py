@@ -49,10 +49,11 @@ class Sampler:
 
     @cached_property
     def held_out_by(self) -> Literal["rows", "units", "time"]:
-        """A unit that is also a predictor cannot be predicted from other units, so its own rows stay in training."""
+        """A unit or a period that has a level of its own cannot be predicted from others, so it is not held out."""
         units, periods = _size(self._units), _size(self._periods)
-        by_unit = units > 1 and not self._unit_is_predictor()
-        if periods > 1 and (not by_unit or min(periods, len(self.rows) / units) >= LONG_SERIES):
+        by_unit = units > 1 and not self._has_levels(self._units)
+        by_time = periods > 1 and not self._has_levels(self._periods)
+        if by_time and (not by_unit or min(periods, len(self.rows) / units) >= LONG_SERIES):
             return "time"
         return "units" if by_unit else "rows"
 
@@ -128,14 +129,13 @@ class Sampler:
         periods = _size(self._periods)
         return self._periods * min(periods, np.clip(periods // BLOCK_TIMES, FEWEST_BLOCKS, MOST_BLOCKS)) // periods
 
-    def _unit_is_predictor(self) -> bool:
-        """Whether a factor, or a forced column, has one value for each unit."""
-        problem, units = self.problem, self._units
-        assert units is not None
-        first = self.rows[np.unique(units, return_index=True)[1]]
-        for column in np.flatnonzero(problem.keep if problem.levels is None else problem.levels > 0):
-            values = problem.x[first, column]
-            if len(np.unique(values)) == len(first) and (problem.x[self.rows, column] == values[units]).all():
+    def _has_levels(self, labels: Ints | None) -> bool:
+        """Whether a factor has one level for each of the labels."""
+        assert labels is not None
+        x, first = self.problem.x, self.rows[np.unique(labels, return_index=True)[1]]
+        for column in np.flatnonzero(self.problem.level_counts >= len(first)):
+            values = x[first, column]
+            if len(np.unique(values)) == len(first) and (x[self.rows, column] == values[labels]).all():
                 return True
         return False
 
