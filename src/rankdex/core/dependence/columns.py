@@ -11,6 +11,7 @@ from rankdex.core.problem import Floats, Ints, Mask, Problem
 TIME_WORDS = {"t", "time", "timestamp", "date", "datetime", "period", "step", "visit", "wave", "occasion", "session"}
 TIME_WORDS |= {"year", "yr", "quarter", "qtr", "month", "week", "day", "hour", "minute", "second"}
 SURVEYED_ROWS, SURVEYED_CELLS = 200_000, 10_000_000  # what bounds the search on a large table
+TIME_WORDS |= {"years", "months", "weeks", "days", "hours", "minutes", "seconds"}
 NUMBERING_WORDS = {"id", "no", "nr", "num", "number", "index", "idx"}
 
 
@@ -28,7 +29,7 @@ class Column:
         if self.date or self.labels is not None:
             return self.date
         words = set(re.findall(r"[^\W\d_]+", self.name.casefold())) - NUMBERING_WORDS
-        return bool(words) and {word.removesuffix("s") for word in words} <= TIME_WORDS
+        return bool(words) and words <= TIME_WORDS
 
 
 def codes_of(values: Floats) -> Ints:

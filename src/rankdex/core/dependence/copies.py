@@ -12,8 +12,8 @@ Hashes = NDArray[np.uint64]
 
 # A row is rare if its cells, drawn independently, would give it fewer twins than this in the whole table.
 RARE = 0.01
-# All the rare repeats together must be this unlikely. Correlated columns make one or two a thousand times likelier.
-BEYOND_CHANCE = 1e-10
+# Where under a fifth of the rows repeat, they mislead little, and columns computed from others may explain them.
+FEW, RARE_AMONG_FEW = 0.2, 1e-6
 # With this many different rows, it is no chance that all their counts share a divisor (2⁻²⁰ at most).
 DIVISOR_ROWS = 20
 EXAMINED_ROWS, EXAMINED_REPEATS = 100_000, 1_000  # enough to judge a share of one half
@@ -31,10 +31,9 @@ def find_copies(problem: Problem) -> Ints | None:
     _, first, group, sizes = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
     examined = np.arange(0, len(problem.y), 1 + len(problem.y) // EXAMINED_ROWS)
     expected = _expected_twins(problem, rows[first], examined)
-    rare = expected < RARE
-    unlikely = rare.mean() > 0.5 and expected[rare].prod() < BEYOND_CHANCE
+    rare = expected < (RARE if len(rows) >= FEW * len(problem.y) else RARE_AMONG_FEW)
     some = slice(None, None, 1 + len(first) // EXAMINED_REPEATS)
-    if unlikely and (rare[some] & ~_has_near_twin(problem, rows[first][some], examined)).mean() > 0.5:
+    if rare.mean() > 0.5 and (rare[some] & ~_has_near_twin(problem, rows[first][some], examined)).mean() > 0.5:
         staying = np.where(rare | (sizes <= sizes[rare].max()), 1, sizes)
     elif len(rows) == len(problem.y) and len(sizes) >= DIVISOR_ROWS:
         staying = sizes // np.gcd.reduce(sizes)

@@ -131,6 +131,8 @@ def _sort_keys(problem: Problem, columns: Sequence[Column]) -> list[Column] | No
     """The columns that the file is sorted by, outermost first. None if they, or the response, leave no other order."""
     rows = surveyed(problem)
     candidates = [(column, column.values[rows]) for column in columns]
+    if any(column.tells_time and _is_sorted(np.diff(values)) for column, values in candidates):
+        return []
     if abs(np.corrcoef(rank_scores(problem.y[rows]), rows)[0, 1]) >= RANKED:
         return None
     keys: list[Column] = []
@@ -166,6 +168,9 @@ def _wanders(problem: Problem) -> bool:
     """Whether a column strays from its trend for rows on end, as it does in time and does not in a sorted table."""
     rows = surveyed(problem)[:2_000]
     x = problem.x[rows, :100]
+    for steps in np.diff([problem.y[rows], *x.T]):
+        if _is_sorted(steps) and 1 - MOSTLY < np.mean(steps != 0) < 1:
+            return False  # what only rises in time seldom repeats a value
     x = x[:, ~np.isnan(x).any(axis=0) & ((np.diff(x, axis=0) != 0).mean(axis=0) >= NEARLY_ALL)]
     turns = np.diff(np.sign(np.diff(x, axis=0)), axis=0) != 0  # a function of the sorting column seldom turns
     ranks = [rank_scores(values) for values in x.T[turns.mean(axis=0) > 1 - MOSTLY]]

@@ -74,7 +74,7 @@ class Grouping:
 
     @property
     def names_things(self) -> bool:
-        if self.column.identifier or self.position is None:
+        if self.column.identifier or (self.position is None and (self.column.labels is not None or self._is_serial)):
             return True
         size = len(self.rows) / self.count
         balanced = self.count >= FEWEST_BALANCED and np.bincount(self.sizes)[2:].max() >= MOSTLY * self.count
