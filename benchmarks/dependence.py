@@ -5,7 +5,7 @@ Each design is simulated with no true column, and again with one, `x`, and analy
 
 import argparse
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 import rankdex
 
 IDLE = 6  # columns in each table
+FIXED_EFFECTS: dict[str, object] = {"keep": ["firm_id"], "fold_group": "firm_id"}
 SLOPE = 0.5  # of x, whose sd and the noise's are both about 1
 
 
@@ -61,7 +62,7 @@ def informative_survey(rng, slope):
     return Case(table.assign(w=1 / chance)[rng.random(1500) < chance], slope, {"weights": "w"})
 
 
-def visits(rng, slope, units=40, each=15, share=0.5, unequal=False, name="patient", x_share=0.5, options=None):
+def visits(rng, slope, units=40, each=15, share=0.5, unequal=False, name="patient", x_share=0.5, **options):
     """Half of the idle columns are constant within a unit, and the others are partly so."""
     sizes = 1 + rng.geometric(1 / (each - 1), units) if unequal else np.full(units, each)
     unit = rng.permutation(np.arange(units).repeat(sizes))
@@ -72,6 +73,14 @@ def visits(rng, slope, units=40, each=15, share=0.5, unequal=False, name="patien
     idle = [draw(1.0 if number % 2 else 0.5) for number in range(IDLE)]
     labels = {name: [f"P{label:03}" for label in unit]} if name else {}
     return _case(draw(x_share), idle, draw(share), slope, options, **labels)
+
+
+def schools(rng, slope):
+    """Units named by words, which stay a predictor, and an x that describes them."""
+    case = visits(rng, slope, units=100, each=20, unequal=True, x_share=1.0, name="school")
+    return Case(
+        case.table.assign(school=case.table.school.str.translate(str.maketrans("0123456789", "abcdefghij"))), slope
+    )
 
 
 def yes_or_no(design, rng, slope):
@@ -92,6 +101,20 @@ def smooth_series(rng, slope):
     """Random walks whose steps are themselves dependent, as most economic series are."""
     x, noise, *idle = _series(rng, (IDLE + 2, 200), 0.7).cumsum(axis=1)
     return _case(x - x.mean(), idle, noise, slope)
+
+
+def counted_series(rng, slope):
+    """Whole numbers with many ties."""
+    table = series(rng, slope, rows=300).table
+    return Case(table.assign(y=table.y.round()), slope)
+
+
+def trends(rng, slope):
+    """Monthly figures with a trend and a season in every column."""
+    months = np.arange(240)
+    seasons = np.sin(2 * np.pi * (months / 12 + rng.random((IDLE + 2, 1))))
+    x, noise, *idle = _series(rng, (IDLE + 2, 240), 0.5) + seasons + rng.normal(size=(IDLE + 2, 1)) * months / 60
+    return _case(x - x.mean(), idle, noise, slope, month=pd.date_range("2000-01-01", periods=240, freq="MS"))
 
 
 def panel(rng, slope, units=30, years=20, decay=0.9, common=0.0):
@@ -135,23 +158,27 @@ DESIGNS: dict[str, Callable[[Generator, float], Case]] = {
     "survey, skewed weights": partial(survey, spread=1.0),
     "survey, informative": informative_survey,
     "visits": visits,
-    "visits, unit given": partial(visits, options={"fold_group": "patient"}),
+    "visits, unit given": partial(visits, fold_group="patient"),
     "visits, unequal": partial(visits, unequal=True, name="code"),
     "visits, faintly alike": partial(visits, share=0.1),
     "visits, no label": partial(visits, name=""),
     "visits, x by unit": partial(visits, units=100, each=6, x_share=1.0),
     "visits, 8 units": partial(visits, units=8, each=40),
     "visits, pairs": partial(visits, units=150, each=2, share=0.8),
+    "schools": schools,
     "visits, yes/no": partial(yes_or_no, visits),
     "random walks": series,
     "random walks, short": partial(series, rows=80),
     "random walks, shuffled dates": partial(series, dated=True),
     "random walks plus noise": partial(series, rows=300, white=2.0),
     "random walks, smooth": smooth_series,
+    "random walks, rounded": counted_series,
+    "trends and seasons": trends,
     "AR(1), 0.8": partial(series, decay=0.8),
     "AR(1), 0.4": partial(series, decay=0.4),
     "AR(1), yes/no": partial(yes_or_no, partial(series, rows=500, decay=0.8)),
     "panel": panel,
+    "panel, unit kept": lambda rng, slope: replace(panel(rng, slope, 100, 10), options=FIXED_EFFECTS),
     "panel, common shocks": partial(panel, common=0.7),
     "bad join": bad_join,
     "bad join, uneven": partial(bad_join, uneven=True),

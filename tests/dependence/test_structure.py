@@ -69,7 +69,7 @@ def test_independent_rows_are_seldom_suspected():
         ([f"P{number}" for number in range(40)], False, True, "g", True),
         ([f"level {number}" for number in range(40)], False, False, None, False),
         (words(40), True, False, None, False),
-        (words(40), False, True, "g", False),
+        (words(40), False, True, None, False),
         (None, True, False, "g", True),
         (None, False, False, None, False),
     ],

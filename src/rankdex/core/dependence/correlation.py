@@ -3,7 +3,8 @@
 The noise is a unit's effect, plus an AR(1) process in time within the unit, plus a shock that a panel's units share in
 each period, plus white noise. With S the covariance of the first three parts and W the rows' weights,
 R = W^½ S W^½ + white·I. So R applies to rows that have been multiplied by the roots of their weights, a weight of 2
-gives what the row twice gives, and a weight of 0 what its absence gives.
+gives what the row twice gives, and a weight of 0 what its absence gives. In an evenly spaced series, a few lags then
+take up what AR(1) has left.
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from rankdex.core.dependence import kalman
+from rankdex.core.dependence.lags import Grid, LagFilter
 from rankdex.core.dependence.likelihood import Likelihood, gaps_between
 from rankdex.core.dependence.record import Dependence
 from rankdex.core.problem import Floats, Ints
@@ -63,7 +65,21 @@ class Layout:
         R is scaled so that whitening keeps the residuals' variance. `start` is an estimate from similar residuals.
         """
         found, _ = self.dependence(residual, weights, None if start is None else start.record)
-        return self.correlation(found, weights)
+        weights = np.ones(len(residual)) if weights is None else weights
+        correlation = self.correlation(found, weights)
+        if found.period or (grid := self.grid(weights)) is None:
+            return correlation
+        innovations, ones = correlation.whiten(np.array([np.where(weights > 0, residual, 0.0), weights]))
+        lags = grid.estimate(innovations - ones * (ones @ innovations / (ones @ ones)))
+        return correlation if lags is None else self.correlation(found.model_copy(update={"lags": lags}), weights)
+
+    def grid(self, weights: Floats) -> Grid | None:
+        """None unless the series are evenly spaced, with one observation at a time."""
+        present = weights[self.order] > 0
+        if (weights[self.order][present] != 1).any():
+            return None
+        cells = self.cells[present]
+        return Grid.of(self.order[present], gaps_between(self.cell_units[cells], self.cell_times[cells]), len(weights))
 
     def dependence(
         self, residual: Floats, weights: Floats | None = None, start: Dependence | None = None
@@ -134,6 +150,9 @@ class Correlation:
         variances = parts.unit, parts.serial, parts.white, parts.memory
         self.log_determinant = kalman.fill_gains(gaps, self._roots, *variances, self._gains)
         self.log_determinant += (weights.sum() - len(weights)) * np.log(parts.white)  # as of the rows repeated
+        grid = parts.lags and layout.grid(weights)
+        self._lags = LagFilter(grid, parts.lags, len(weights)) if grid and parts.lags else None
+        self.log_determinant += self._lags.log_determinant if self._lags else 0.0
         self._periods = layout.periods if parts.period else None
         if self._periods is not None:
             # With G the filtered shocks, R⁻¹ gains the factor (I + GGᵀ)⁻¹, whose root is I − G·shrinkage·Gᵀ.
@@ -168,10 +187,10 @@ class Correlation:
         lines = np.require(np.atleast_2d(matrix), np.float64, ["C", "W"])  # one signature to compile
         out = np.empty_like(lines)
         kalman.innovations(self._gains, self._roots, self._order, lines, out)
-        return out.reshape(matrix.shape)
+        return (self._lags.apply(out) if self._lags else out).reshape(matrix.shape)
 
     def _transposed(self, vector: Floats) -> Floats:
-        out = vector.copy()
+        out = self._lags.transposed(vector) if self._lags else vector.copy()
         kalman.transposed_innovations(self._gains, self._roots, self._order, out)
         return out
 

@@ -12,6 +12,7 @@ import numpy as np
 from rankdex.core.dependence.columns import stretches
 from rankdex.core.dependence.correlation import Layout
 from rankdex.core.dependence.record import Dependence
+from rankdex.core.dependence.stepwise import forward
 from rankdex.core.problem import Floats, Ints, Problem
 from rankdex.core.scores import normal_scores, rank_scores
 
@@ -85,7 +86,7 @@ class _Sample:
     def fit(self, features: Floats, layout: Layout | None, parts: Dependence) -> _Fit:
         lines = np.vstack([features, self.target])
         whitened = lines if layout is None else layout.correlation(parts).whiten(lines)
-        chosen = _forward(whitened[:-1], whitened[-1], self.term_cost)
+        chosen = forward(whitened[:-1], whitened[-1], self.term_cost, MOST_STEPS)
         coef = np.linalg.lstsq(whitened[chosen].T, whitened[-1])[0]
         return self._scored(self.target - coef @ features[chosen], self.term_cost * len(chosen), layout)
 
@@ -118,22 +119,3 @@ def _features(problem: Problem, column: int) -> Floats:
     if present.any():
         ranks[present], centred[present] = rank_scores(values[present]), values[present] - values[present].mean()
     return np.vstack([centred, np.maximum(ranks - KNOTS[:, None], 0), *([] if present.all() else [present])])
-
-
-def _forward(features: Floats, target: Floats, cost: float) -> list[int]:
-    """Forward selection by Gram-Schmidt, from the first feature, while a step gains its cost in deviance."""
-    count, sizes = len(target), np.einsum("ij,ij->i", features, features)
-    left, residual, agreement = sizes.copy(), target.copy(), features @ target
-    basis = np.zeros((1 + min(MOST_STEPS, count // 5), count))
-    chosen, best = [], 0
-    for step in range(len(basis)):
-        chosen.append(best)
-        direction = features[best] - (basis[:step] @ features[best]) @ basis[:step]
-        basis[step] = direction / np.linalg.norm(direction)
-        overlap, weight = features @ basis[step], basis[step] @ residual
-        left, agreement, residual = left - overlap**2, agreement - weight * overlap, residual - weight * basis[step]
-        gains = np.where(left > 1e-8 * sizes, agreement**2 / np.maximum(left, 1e-300), 0.0)
-        best = int(np.argmax(gains))
-        if gains[best] <= -np.expm1(-cost / count) * (residual @ residual) + 1e-9:
-            break
-    return chosen

@@ -3,6 +3,14 @@
 from rankdex.core.arrays import Record
 
 
+class Lags(Record):
+    """An autoregression of the innovations, at these numbers of steps."""
+
+    steps: tuple[int, ...]
+    weights: tuple[float, ...]
+    left: float  # the share of the innovations' variance that it leaves
+
+
 class Dependence(Record):
     """The parts of the noise, as variances relative to the residuals' own. The defaults mean independence.
 
@@ -14,11 +22,12 @@ class Dependence(Record):
     period: float = 0.0  # shared by all the units at one time
     white: float = 1.0  # a row's own
     memory: float = 1.0  # the time over which the serial part's correlation falls to 1/e, in the times' units
+    lags: Lags | None = None
     effective_share: float = 1.0  # of the rows, as evidence about a mean
 
     @property
     def independent(self) -> bool:
-        return not (self.unit or self.serial or self.period)
+        return not (self.unit or self.serial or self.period or self.lags)
 
     @property
     def unit_share(self) -> float:

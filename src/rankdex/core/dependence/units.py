@@ -1,7 +1,7 @@
 """Finding the unit: a column of repeated labels, within which the residuals are alike.
 
 Any factor with an effect passes that test, and as a predictor its pooled levels already act as a random effect. So a
-factor is taken for the unit only if it names things, or if other columns describe its labels rather than its rows.
+factor is taken for the unit only if it names things. With no such column, a number that describes them may stand in.
 """
 
 import re
@@ -88,7 +88,7 @@ class Grouping:
             return False
         if self.column.labels is None and not self.column.identifier and self.count > 0.6 * len(self.rows):
             return False  # a quantity with some ties
-        if not (self.names_things or self.described):
+        if not (self.names_things or (self.described and self.column.labels is None)):
             return False
         ranks = rank_scores(self.problem.y[self.rows])
         means = np.bincount(self.codes, ranks) / self.sizes

@@ -10,7 +10,8 @@ from rankdex.core.fits import Fit
 from rankdex.core.index.averaging import averaged, in_doubt
 from rankdex.core.index.blocks import Catalogue
 from rankdex.core.index.description import describe
-from rankdex.core.index.forced import with_adjusters
+from rankdex.core.index.equations import normal_equations
+from rankdex.core.index.forced import unit_factors, units_differ, with_adjusters
 from rankdex.core.index.forms import Limits
 from rankdex.core.index.model import IndexModel
 from rankdex.core.index.options import ModelOptions
@@ -60,7 +61,9 @@ def fit_index(problem: Problem, options: ModelOptions = DEFAULTS) -> IndexModel:
     used, catalogue = prepare(problem)
     layout, kept = Layout.of(used.units, used.times), np.bincount(problem.groups, problem.keep) > 0
     most = len(kept) if options.max_columns is None else max(options.max_columns - int(kept.sum()), 0)
-    unshrunk = with_adjusters(catalogue, layout, used.units, kept, most)
+    of_units = unit_factors(catalogue, used.units)
+    certain = kept | of_units if layout and of_units.any() and units_differ(catalogue, layout) else kept
+    unshrunk = with_adjusters(catalogue, layout, kept, certain, most)
     most = max(most - int((unshrunk & ~kept).sum()), 0)
     everything = np.ones(len(kept), dtype=bool)
 
@@ -79,7 +82,9 @@ def fit_index(problem: Problem, options: ModelOptions = DEFAULTS) -> IndexModel:
             key=lambda fitted: fitted[1].evidence,
         )
     rows = MOST_ROWS if len(used.y) == MOST_ROWS < np.count_nonzero(problem.row_weights) else None
-    return describe(catalogue, family, state, unshrunk & ~kept, unshrunk, rows)
+    if (of_units & kept).any() and _has_fixed_effects(search) and state.working.correlation:
+        state = _within_units(Search(catalogue, None, everything, unshrunk), family, state)
+    return describe(catalogue, family, state, unshrunk & ~certain, unshrunk, rows)
 
 
 def _chosen(search: Search, used: Problem, options: ModelOptions) -> Fitted:
@@ -92,6 +97,8 @@ def _chosen(search: Search, used: Problem, options: ModelOptions) -> Fitted:
 
     family = Transformed(predictors, Limits(plain=_has_fixed_effects(search)))
     empty = search.empty(family)
+    if empty.working.correlation and family.starts_anew(empty.working.correlation):
+        empty = search.empty(family)
     state = lines = search.climb(family, empty, "lines", MOST_ROUNDS if options.terms == "lines" else FIRST_ROUNDS)
     turning_gain = family.turning_gain
     if options.terms != "lines":
@@ -123,6 +130,16 @@ def _has_fixed_effects(search: Search) -> bool:
     """Unshrunk levels of few rows each bias every fit but least squares (the problem of incidental parameters)."""
     predictors = search.predictors
     return bool(predictors.levels[search.forced[predictors.groups]].sum() * ROWS_A_FIXED_EFFECT > predictors.count)
+
+
+def _within_units(search: Search, family: Transformed | Rates, state: State) -> State:
+    """The chosen terms' weights with no working correlation: the within estimator, which a kept unit asks for.
+
+    Whitening a short series comes near to differencing it, which misses slow effects and magnifies errors in x.
+    """
+    working = replace(state.working, correlation=None)
+    selection = search.ruled(state.selection, working, normal_equations(search.predictors, state.selection, working))
+    return search.linked(family, selection, selection.index(search.predictors), working, search=False)
 
 
 def _settled(search: Search, family: Transformed | Rates, state: State, options: ModelOptions) -> Fitted:

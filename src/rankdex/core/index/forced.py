@@ -11,12 +11,12 @@ from rankdex.core.problem import Floats, Ints, Mask
 MOST_ARMS = 8  # a forced factor of more levels is a set of controls, such as the units of a panel, and no treatment
 
 
-def with_adjusters(catalogue: Catalogue, layout: Layout | None, units: Ints | None, kept: Mask, most: int) -> Mask:
-    """The kept groups, and at most so many that predict one of them (double selection: Belloni and others 2014).
+def with_adjusters(catalogue: Catalogue, layout: Layout | None, kept: Mask, certain: Mask, most: int) -> Mask:
+    """The `certain` groups, and at most so many that predict a kept one (double selection: Belloni and others 2014).
 
     A confounder that is strong for the treatment and weak for the response would otherwise be left out.
     """
-    predictors, forced = catalogue.predictors, kept | _unit_factors(catalogue, units, len(kept))
+    predictors, forced = catalogue.predictors, certain.copy()
     strengths = np.zeros(len(kept))
     for column in np.flatnonzero(kept[predictors.groups]).tolist() if not forced.all() else ():
         others = np.arange(len(kept)) != predictors.groups[column]
@@ -40,16 +40,21 @@ def _treatments(catalogue: Catalogue, column: int) -> list[Floats]:
     return [(feature.nearest == arm) * 1.0 for arm in (arms[1:] if len(arms) == 2 else arms)]
 
 
-def _unit_factors(catalogue: Catalogue, units: Ints | None, groups: int) -> Mask:
-    """A factor that names the units. Left to compete with their working correlation, it would lose each unit's level."""
-    predictors, found = catalogue.predictors, np.zeros(groups, dtype=bool)
-    for column in np.flatnonzero(predictors.levels).tolist() if units is not None else ():
-        if (feature := catalogue.feature(column, "levels")) and units is not None:
-            count = np.count_nonzero(feature.mass)
-            same = (
-                count
-                == np.count_nonzero(np.bincount(units))
-                == len(np.unique(units * feature.axis.cells + feature.nearest))
-            )
-            found[predictors.groups[column]] |= same
+def unit_factors(catalogue: Catalogue, units: Ints | None) -> Mask:
+    """By group: the factors that have one level for each unit."""
+    predictors = catalogue.predictors
+    found = np.zeros(predictors.groups.max() + 1, dtype=bool)
+    if units is None:
+        return found
+    count = np.count_nonzero(np.bincount(units))
+    for column in np.flatnonzero(predictors.levels >= count).tolist():
+        if (feature := catalogue.feature(column, "levels")) and np.count_nonzero(feature.mass) == count:
+            found[predictors.groups[column]] |= len(np.unique(units * feature.axis.cells + feature.nearest)) == count
     return found
+
+
+def units_differ(catalogue: Catalogue, layout: Layout) -> bool:
+    """Whether each unit keeps to a level of its own. A factor that names them would then lose to their working
+    correlation, which explains the same differences and predicts none of them."""
+    parts, _ = layout.dependence(catalogue.predictors.response.scores, catalogue.predictors.weights)
+    return parts.unit > 0 or (parts.serial > 0 and parts.memory > np.ptp(layout.cell_times) / 4)

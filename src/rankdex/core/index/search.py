@@ -113,6 +113,12 @@ class Search:
         selection = self.candidates.absorbing(state.selection, working, terms)
         strengths = self.strengths(selection) if terms != "lines" else np.zeros(0)
         offered = self.candidates.offered(selection, working, terms, strengths)
+        if working.correlation:
+            # Noise within units swamps a quick look at the decorrelated score of what varies only between them.
+            plain = self.candidates.offered(selection, replace(working, correlation=None), terms, strengths)
+            lines = np.setdiff1d(self.predictors.groups[plain.lines], self.predictors.groups[offered.lines])
+            blocks = [block for block in plain.blocks if block not in offered.blocks]
+            offered = offered.offering(*self.candidates.lines_of(lines), blocks)
         return self.ruled(offered, working, normal_equations(self.predictors, offered, working), lenient)
 
     def ruled(self, offered: Selection, working: Working, equations: Equations, lenient: bool = False) -> Selection:

@@ -24,13 +24,22 @@ class Transformed:
         self.predictors, self.limits, self.response, self._first = predictors, limits, predictors.response, first
         self.scales = self.response.scales  # those that are still in the running
         self.turning_gain = 0.0  # what the link would have gained by turning, at the last search
+        self._start = self.response.normal
         self._plain: dict[tuple[str, int], float] = {}
 
     def start(self) -> Working:
         response, normal = self.response, self.response.normal
         value = self.without_index(normal, 0) + normal.log_jacobian * response.count
-        link = self.line(normal, 1.0, self._first._replace(tail=max(self._first.tail, int(response.two_valued))))
-        return replace(Normal(response.scores, response.weights).start(), log_likelihood=value, link=link)
+        link = self.line(self._start, 1.0, self._first._replace(tail=max(self._first.tail, int(response.two_valued))))
+        values = response.scores if self._start is normal else self._start.rows.low
+        return replace(Normal(values, response.weights).start(), log_likelihood=value, link=link)
+
+    def starts_anew(self, correlation: Correlation) -> bool:
+        """Whether dependent rows call for another scale to start on: ranks distort the steps of a random walk."""
+        if self.response.all_exact:
+            flat = np.zeros(self.predictors.length)
+            self._start = self._whitened_line(flat, correlation, self.line(self._start)).scale
+        return self._start is not self.response.normal
 
     def update(self, index: Floats, mean: float, sd: float, freedom: float, last: Working, search: bool) -> Working:
         curves, count = last.link.moved(mean, sd), self.predictors.count
