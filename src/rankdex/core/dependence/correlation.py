@@ -13,8 +13,8 @@ from functools import cached_property
 import numpy as np
 
 from rankdex.core.dependence import kalman
-from rankdex.core.dependence.lags import Grid, LagFilter
-from rankdex.core.dependence.likelihood import Likelihood, gaps_between
+from rankdex.core.dependence.lags import LAG_COST, Grid, LagFilter
+from rankdex.core.dependence.likelihood import SERIAL_COST, UNIT_COST, Likelihood, gaps_between
 from rankdex.core.dependence.record import Dependence
 from rankdex.core.problem import Floats, Ints
 
@@ -171,6 +171,13 @@ class Correlation:
     @property
     def effective_share(self) -> float:
         return self.record.effective_share
+
+    @property
+    def evidence(self) -> float:
+        """The normal log-likelihood that the estimated residuals gain over independence, less the parts' costs."""
+        parts = self.record
+        cost = UNIT_COST * ((parts.unit > 0) + (parts.period > 0)) + SERIAL_COST * (parts.serial > 0)
+        return -(self.log_determinant + cost + (LAG_COST * len(parts.lags.steps) if parts.lags else 0)) / 2
 
     def whiten(self, matrix: Floats) -> Floats:
         """L times each line of a (k, n) array, or times a vector, where LᵀL = R⁻¹. Always a new array."""

@@ -8,7 +8,7 @@ from rankdex.core.problem import Floats, Ints
 
 STEPS = np.array([*range(1, 15), 21, 23, 24, 25, 28, 36, 52])  # near neighbours, and the usual cycles of the calendar
 MOST_LAGS = 5
-COST = 9.0  # in deviance: the 5% point for the best of that many lags
+LAG_COST = 9.0  # in deviance: the 5% point for the best of that many lags
 CYCLES_SEEN = 3  # a lag needs series this many times as long
 MOST_ROWS = 5_000
 
@@ -45,7 +45,7 @@ class Grid:
         lagged[0] = 1.0
         for line, (later, earlier) in zip(lagged[1:], map(head.pairs, steps), strict=True):
             line[position[later]] = innovations[earlier]
-        chosen = np.array(forward(lagged, target, COST, MOST_LAGS)[1:], dtype=np.int64)
+        chosen = np.array(forward(lagged, target, LAG_COST, MOST_LAGS)[1:], dtype=np.int64)
         if not len(chosen):
             return None
         weights, complete = np.linalg.lstsq(lagged[chosen].T, target)[0], (lagged[chosen] != 0).all(axis=0)

@@ -1,5 +1,6 @@
 """The recommended method: lines first, then curves and pairs, and a link that turns only if it is far better."""
 
+from copy import copy
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +10,7 @@ from rankdex.core.dependence.correlation import Layout
 from rankdex.core.fits import Fit
 from rankdex.core.index.averaging import averaged, in_doubt
 from rankdex.core.index.blocks import Catalogue
+from rankdex.core.index.calendar import clocks, from_calendar
 from rankdex.core.index.description import describe
 from rankdex.core.index.equations import normal_equations
 from rankdex.core.index.forced import unit_factors, units_differ, with_adjusters
@@ -68,7 +70,13 @@ def fit_index(problem: Problem, options: ModelOptions = DEFAULTS) -> IndexModel:
     everything = np.ones(len(kept), dtype=bool)
 
     search = Search(catalogue, layout, everything, unshrunk)
-    family, state = _settled(search, *_chosen(search, used, options), options)
+    family, state = _chosen(search, used, options)
+    for column in clocks(problem)[:1].tolist() if state.working.correlation else ():
+        other = copy(family)
+        family, state = max(
+            (family, state), (other, from_calendar(search, other, column, options.terms)), key=_evidence
+        )
+    family, state = _settled(search, family, state, options)
     if search.free_in(state.selection) > most:
         # Forward selection suits columns that take turns, and backward those that work together.
         search = Search(catalogue, layout, everything, unshrunk, most)
@@ -79,7 +87,7 @@ def fit_index(problem: Problem, options: ModelOptions = DEFAULTS) -> IndexModel:
                 used,
                 options,
             ),
-            key=lambda fitted: fitted[1].evidence,
+            key=_evidence,
         )
     rows = MOST_ROWS if len(used.y) == MOST_ROWS < np.count_nonzero(problem.row_weights) else None
     if (of_units & kept).any() and _has_fixed_effects(search) and state.working.correlation:
@@ -106,6 +114,10 @@ def _chosen(search: Search, used: Problem, options: ModelOptions) -> Fitted:
     if options.link == "auto" and state.working.correlation is None and not family.limits.plain:
         return far_better_turning(search, lines, turning_gain, state.evidence, empty.evidence) or (family, state)
     return family, state
+
+
+def _evidence(fitted: Fitted) -> float:
+    return fitted[1].evidence
 
 
 def _with_curves(search: Search, family: Transformed, empty: State, lines: State, terms: str) -> State:
@@ -145,6 +157,8 @@ def _within_units(search: Search, family: Transformed | Rates, state: State) -> 
 def _settled(search: Search, family: Transformed | Rates, state: State, options: ModelOptions) -> Fitted:
     """The hard choice, or the average over its near equals."""
     predictors, last, selection = search.predictors, state.working, None
+    if last.correlation:  # a weak line that drifts has little evidence and a large part in the predictions
+        return family, state
     informative = last.information.sum() ** 2 / (last.information**2 / predictors.weights).sum()
     if (
         isinstance(family, Transformed)

@@ -34,7 +34,8 @@ class State:
     @property
     def evidence(self) -> float:
         """The log marginal likelihood, less all costs."""
-        return self.working.log_likelihood - self.selection.penalty
+        correlation = self.working.correlation
+        return self.working.log_likelihood - self.selection.penalty + (correlation.evidence if correlation else 0.0)
 
 
 class Search:

@@ -29,7 +29,7 @@ class Transformed:
 
     def start(self) -> Working:
         response, normal = self.response, self.response.normal
-        value = self.without_index(normal, 0) + normal.log_jacobian * response.count
+        value = self.without_index(self._start, 0) + self._start.log_jacobian * response.count
         link = self.line(self._start, 1.0, self._first._replace(tail=max(self._first.tail, int(response.two_valued))))
         values = response.scores if self._start is normal else self._start.rows.low
         return replace(Normal(values, response.weights).start(), log_likelihood=value, link=link)
