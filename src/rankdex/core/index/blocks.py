@@ -42,6 +42,16 @@ def waves(knots: int) -> Floats:
     return table
 
 
+def _harmonics(cells: int) -> Floats:
+    """Of a cycle, scaled as in a random walk round it: neighbouring months are alike, and one can still stand out."""
+    order = np.arange(2, cells + 1)[:, None]
+    return (
+        np.sqrt(2)
+        * np.cos(2 * np.pi * (order // 2) * np.arange(cells) / cells - np.pi / 2 * (order % 2))
+        / (order // 2)
+    )
+
+
 @dataclass(eq=False)
 class Feature:
     """A column read along one axis."""
@@ -215,6 +225,8 @@ class Catalogue:
             table = waves(feature.axis.cells)[CURVE_BANDS[band] : CURVE_BANDS[band + 1]]
             orders = np.arange(len(table)) + CURVE_BANDS[band] + 1
             table = table * ((CURVE_BANDS[band] + 1) / orders[:, None]) ** DECAY
+        elif kind in ("season", "hour"):
+            table = _centred(_harmonics(feature.axis.cells), feature)
         elif band:
             table = (np.arange(feature.axis.cells) == [[band - 1]]).astype(np.float64)
         else:

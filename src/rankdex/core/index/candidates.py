@@ -136,6 +136,8 @@ class Candidates:
                 continue
             if kind == "levels" and (self.forced[self.predictors.groups[column]] or feature.axis.cells <= 4):
                 yield np.inf, (column,), kind, 0
+            elif kind in ("season", "hour"):  # a look at each cell by itself would miss a smooth cycle
+                yield np.inf, (column,), kind, 0
             elif self.catalogue.block((column,), kind, 0) not in present:
                 gain, cost = (
                     level_gain(feature, score, information)[1],
@@ -152,7 +154,9 @@ class Candidates:
             effects = selection.tables.get((feature,), np.zeros(feature.axis.cells))
             cost = entry[column] + own_cost("levels", 1, feature.axis.cells)
             surplus = outlying_levels(feature, score, information, effects) - cost
-            for level in np.argsort(-surplus, kind="stable")[: min(np.count_nonzero(surplus > 0), MOST_OUTLYING)].tolist():
+            for level in np.argsort(-surplus, kind="stable")[
+                : min(np.count_nonzero(surplus > 0), MOST_OUTLYING)
+            ].tolist():
                 yield float(surplus[level]), (column,), "levels", level + 1
 
     def _curves_and_pairs(self, score: Floats, strongest: Ints, entry: Floats, pairs: bool) -> list[Candidate]:
@@ -163,7 +167,9 @@ class Candidates:
         # A line spans much of its column's smoothest band, which hides that band from a rough look.
         lines = strongest[predictors.is_line[strongest] & (predictors.knot_counts[strongest] > 2)]
         surplus[lines[: CLOSELY_PAIRED[0]], 0] = np.inf
-        found: list[Candidate] = [(surplus[j, band], (j,), "number", band) for j, band in np.argwhere(surplus > -np.inf).tolist()]
+        found: list[Candidate] = [
+            (surplus[j, band], (j,), "number", band) for j, band in np.argwhere(surplus > -np.inf).tolist()
+        ]
         if not pairs:
             return found
         depths = {
