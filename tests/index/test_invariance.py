@@ -23,6 +23,8 @@ models = st.sampled_from([*MODELS, stress.square, stress.spread])
 def table(model, seed, n=150):
     rng = np.random.default_rng(seed)
     sample = draw(autoregressive, model, n, 12, rng, 3)
+    if seed % 3 == 2 and model in (stress.linear, weak):  # then curves and pairs are at stake too
+        return sample.x, sample.y + np.abs(sample.x[:, 0]) * 2 + sample.x[:, 1] * sample.x[:, 2], rng
     return sample.x, sample.y, rng
 
 
@@ -129,8 +131,7 @@ def test_wild_cells_do_not_hide_a_column(code):
     x[:2, column] = code
     fit = SparseIndex().fit(x, y)
     assert fit.coef_ == pytest.approx(clean.coef_, abs=0.03)
-    assert (fit.model_.form["wild_columns"], fit.model_.form["wild_rows"]) == ([column], 2)
-    assert np.flatnonzero(fit.outside(x)).tolist() == [0, 1]
+    assert fit.model_.codes == {column: [code]}
 
 
 @pytest.mark.parametrize("weight", [1e3, 1e6, 1e12])

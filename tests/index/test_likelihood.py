@@ -5,23 +5,18 @@ from scipy import stats
 from scipy.interpolate import CubicSpline
 from scipy.optimize import approx_fprime
 
-from rankdex.core.vector_index.likelihood import STIFF, Columns, Form, Rows, evaluate, maximise
-from rankdex.core.vector_index.noise import OPEN, TAILS, chance_below
-from rankdex.core.vector_index.spline import spline_at
-
-
-def view(x):
-    cells = np.ascontiguousarray(x).ravel()
-    cells.flags.writeable = False
-    return Columns(cells, x.shape[1], np.arange(x.shape[1]), x.mean(axis=0), 1 / x.std(axis=0))
+from rankdex.core.index.likelihood import Rows, evaluate, maximise
+from rankdex.core.index.noise import OPEN, TAILS, chance_below
+from rankdex.core.index.spline import basis_at, spline_at
 
 
 def test_spline_is_the_natural_cubic_and_continues_as_a_line():
     knots, values = np.array([-2.0, -1.5, 0.1, 0.3, 3.0]), np.array([1.0, -2.0, 0.5, 0.0, 4.0])
     reference = CubicSpline(knots, values, bc_type="natural")
     inside = np.linspace(-2, 3, 41)
-    assert spline_at(knots, values, inside) == pytest.approx(reference(inside))
-    beyond = spline_at(knots, values, np.array([-5.0, 7.0]))
+    assert spline_at(knots, values, inside) == pytest.approx(np.array([reference(inside), reference(inside, 1)]))
+    assert values @ basis_at(knots, inside) == pytest.approx(reference(inside))
+    beyond = spline_at(knots, values, np.array([-5.0, 7.0]))[0]
     assert beyond == pytest.approx([1 - 3 * reference(-2, 1), 4 + 4 * reference(3, 1)])
 
 
@@ -35,19 +30,17 @@ def test_distribution_function_is_accurate_far_into_the_tail(tail):
 @pytest.mark.parametrize("tail", TAILS)
 def test_likelihood_and_gradient_match_their_definition(tail):
     rng = np.random.default_rng(tail)
-    x, low, weights = rng.normal(3, 2, (300, 2)), rng.normal(size=300), rng.integers(1, 4, 300) * 1.0
+    u, low, weights = rng.normal(size=300), rng.normal(size=300), rng.integers(1, 4, 300) * 1.0
     high = low + rng.choice([0.0, 0.0, 0.5, OPEN], 300)
     low[np.flatnonzero(np.isclose(high - low, 0.5))[:10]] = -OPEN
-    form = Form(np.array([-1.0, 0.0, 0.5, 2.0]), np.array([-1.0, 1.0]), tail, -1.5, 1.5)
-    theta = np.array([0.6, -0.8, -1.0, 0.2, 0.1, 1.0, -0.3, 0.2])
-    gradient = np.empty(8)
+    knots = np.array([-1.0, 0.0, 0.5, 2.0])
+    basis = np.concatenate([basis_at(knots, u), basis_at(np.array([-1.0, 1.0]), u)])
+    theta, gradient = np.array([-1.0, 0.2, 0.1, 1.0, -0.3, 0.2]), np.empty(6)
 
     def value(at):
-        rows = Rows(low, high, weights, 0.0, 0.0, False)
-        return evaluate(view(x), rows, form, at, STIFF, gradient, np.empty((8, 8)), np.empty((2, 300)))
+        return evaluate(basis, 4, Rows(low, high, weights, 0.0, 0.0, False), tail, at, gradient, np.empty((6, 6)))
 
-    u = stats.zscore(x) @ theta[:2]
-    centre, spread = spline_at(form.centre_knots, theta[2:6], u), np.exp(-0.05 + 0.25 * u.clip(-1.5, 1.5))
+    centre, spread = spline_at(knots, theta[:4], u)[0], np.exp(-0.05 + 0.25 * u)
     noise = stats.t(tail, centre, spread) if tail else stats.norm(centre, spread)
     expected = weights @ np.log(np.where(low == high, noise.pdf(low), noise.sf(low) - noise.sf(high)))
     numerical = approx_fprime(theta, value, 1e-7)
@@ -60,9 +53,7 @@ def test_maximum_is_the_published_tobit_fit_of_affairs(public_table):
     x = table[["age", "yearsmarried", "religiousness", "occupation", "rating"]].to_numpy(dtype=float)
     y = table["affairs"].to_numpy(dtype=float, copy=True)
     rows = Rows(np.where(y == 0, -OPEN, y), y, np.ones(len(y)), 0.0, 0.0, False)
-    theta, form = np.array([0, 0, 0, 0, -1.0, -1, 1, 2]), Form(np.array([-1.0, 1.0]), np.zeros(1), 0)
-    best = maximise(view(x), rows, form, theta, np.empty((2, len(y))), 1e-10, -np.inf)
-    slopes = theta[:5] / x.std(axis=0) * (theta[6] - theta[5]) / 2
-    assert best == pytest.approx(-705.5762, abs=1e-4)
-    assert np.exp(theta[7]) == pytest.approx(8.2471, abs=2e-4)
-    assert slopes == pytest.approx([-0.1793, 0.5541, -1.6862, 0.3261, -2.2850], abs=2e-4)
+    basis, theta = np.vstack([x.T, np.ones((2, len(y)))]).copy(order="C"), np.array([0, 0, 0, 0, 0, 0, 2.0])
+    assert maximise(basis, rows, 0, theta, np.zeros(6), 1e-10, -np.inf) == pytest.approx(-705.5762, abs=1e-4)
+    assert np.exp(theta[6]) == pytest.approx(8.2471, abs=2e-4)
+    assert theta[:6] == pytest.approx([-0.1793, 0.5541, -1.6862, 0.3261, -2.2850, 8.1742], abs=2e-4)

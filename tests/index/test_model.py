@@ -1,18 +1,16 @@
-import json
-
 import numpy as np
 import pytest
+from pydantic import ValidationError
 from scipy.special import ndtr
 
 from rankdex import SparseIndex
 from rankdex.core.errors import InputError
-from rankdex.core.problem import Problem
-from rankdex.core.vector_index.candidate import Arena
-from rankdex.core.vector_index.forms import FormSearch, Rung
-from rankdex.core.vector_index.model import IndexModel
+from rankdex.core.index.model import IndexModel
 from rankdex.simulate import stress
 from rankdex.simulate.designs import autoregressive
 from rankdex.simulate.draw import draw
+
+CUTS = np.array([-0.7, 0, 0.7])
 
 
 def fitted(model, n=500, seed=0):
@@ -75,8 +73,8 @@ def test_strength_is_the_multiple_correlation():
 @pytest.mark.parametrize("model", [stress.ordinal, stress.binary, stress.sine, stress.null])
 def test_a_saved_model_predicts_the_same_and_stays_small(model):
     fit, x, _, _ = fitted(model, 8000)
-    text = json.dumps(fit.model_.to_dict(), allow_nan=False)
-    loaded = IndexModel.from_dict(json.loads(text))
+    text = fit.model_.model_dump_json()
+    loaded = IndexModel.model_validate_json(text)
     assert len(text) < 20_000
     assert np.array_equal(loaded.predict(x), fit.predict(x))
     assert np.array_equal(loaded.interval(x), fit.predict_interval(x))
@@ -84,34 +82,32 @@ def test_a_saved_model_predicts_the_same_and_stays_small(model):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"),
+    "damage",
     [
-        ({"format": 2}, "Upgrade"),
-        ({"link": {}}, "damaged"),
-        ({"selected": [99]}, "damaged"),
-        ({"index_range": []}, "damaged"),
+        lambda stored: stored["link"]["centre"].pop(),
+        lambda stored: stored["terms"][0]["values"].append(1.0),
+        lambda stored: stored["columns"].pop(),
+        lambda stored: stored["index_range"].pop(),
     ],
 )
-def test_a_newer_or_damaged_model_is_refused(change, message):
-    with pytest.raises(InputError, match=message):
-        IndexModel.from_dict(fitted(stress.linear)[0].model_.to_dict() | change)
+def test_a_damaged_model_is_refused(damage):
+    stored = fitted(stress.linear)[0].model_.model_dump(mode="json")
+    damage(stored)
+    with pytest.raises(ValidationError):
+        IndexModel.model_validate(stored)
 
 
-def test_a_link_with_uneven_tables_is_refused():
-    stored = fitted(stress.linear)[0].model_.to_dict()
-    stored["link"]["centre"].pop()
-    with pytest.raises(InputError, match="damaged"):
-        IndexModel.from_dict(stored)
+@pytest.mark.parametrize(
+    ("model", "mean"),
+    [(stress.wide, lambda u: np.exp(u + 0.045)), (stress.ordinal, lambda u: ndtr((u[:, None] - CUTS) / 0.3).sum(1))],
+)
+def test_the_mean_is_the_mean(model, mean):
+    fit, x, _, u = fitted(model, 4000)
+    assert fit.predict_mean(x).mean() == pytest.approx(mean(u).mean(), rel=0.02)
+    assert np.median(np.abs(fit.predict_mean(x) - mean(u))) < 0.02
 
 
 def test_a_level_in_percent_is_refused():
     fit, x, _, _ = fitted(stress.linear)
     with pytest.raises(InputError, match="between 0 and 1"):
         fit.predict_interval(x, 90)
-
-
-def test_a_form_too_rich_for_the_rows_falls_back_to_one_with_a_centre():
-    x = np.random.default_rng(0).normal(size=(30, 1))
-    arena = Arena(Problem.of(x, 3 * x[:, 0]))
-    curves = FormSearch(arena, x[:, 0].copy(), columns=2).best(arena.response.scales, Rung(0, 1, 1))[0]
-    assert (len(curves.centre), len(curves.log_spread)) == (2, 1)

@@ -41,7 +41,7 @@ def _from_format_1(old: Any) -> Any:
         "data": data | roles,
         "headline": old["selected"],
         "ladder": [{"column": column, "share": None} for column in old["selected"]],
-        "index": old["index"] | {"form": {k: v for k, v in old["index"]["form"].items() if k in Form.model_fields}},
+        "index": old["index"] | {"form": {k: v for k, v in old["index"]["form"].items() if k in Form.__annotations__}},
         "drivers": [
             driver | {"form": "levels" if driver["kind"] == "text" else "line", "confidence": None}
             for driver in old["drivers"]

@@ -27,7 +27,7 @@ SAME = 1e-12  # columns that correlate to within this of ±1 are copies
 @dataclass(frozen=True)
 class _Linked:
     link: Link | RateLink
-    form: dict[str, Any]
+    form: Form
     strength: float
     shape: str = "rising"
     sign: float = 1.0
@@ -45,9 +45,10 @@ def describe(
         "outcomes": (response.values[0], response.values[1]) if response.two_valued and not counts else None,
         "dependence": state.working.correlation and state.working.correlation.record,
     }
+    sampled: Form = {"rows": rows} if rows else {}
     if not selection:
         link, zeros = state.working.link.tabulated(ends, 0.0, 1.0) if counts else marginal_link(response), 0.0 * sources
-        fields |= {"terms": (), "columns": (), "coef": zeros, "standardized_coef": zeros, "form": Form(rows=rows)}
+        fields |= {"terms": (), "columns": (), "coef": zeros, "standardized_coef": zeros, "form": sampled}
         return IndexModel(**fields, shape="none", strength=0.0, link=link, index_range=(0.0, 0.0))
 
     parts = assemble(catalogue, selection)
@@ -56,7 +57,7 @@ def describe(
     unit, shift = coef[largest] / parts.coef[largest], parts.offset + selection.mean
     if isinstance(family, Rates):
         strength = float(np.sqrt(1 - 1 / (1 + state.working.information @ index**2 / predictors.count)))
-        form = {"scale": "log rate", "noise": "negative binomial", "centre_knots": 2}
+        form: Form = {"scale": "log rate", "noise": "negative binomial", "centre_knots": 2}
         linked = _Linked(state.working.link.tabulated(ends, unit * shift, unit), form, strength)
     else:
         linked = _final_link(family, state, ends, shift, unit, float(np.sign(standardised[largest])))
@@ -84,7 +85,7 @@ def describe(
         standardized_coef=linked.sign * linked.strength * standardised + 0.0,
         index_range=(least - rounding, greatest + rounding),
         ties=_copies(predictors, selection.columns),
-        form=Form(**linked.form, freedom=selection.freedom, shrunk=selection.averaged, rows=rows),
+        form=linked.form | sampled | {"freedom": selection.freedom, "shrunk": selection.averaged},
         priors=tuple(_priors(selection, unit, unshrunk[groups])),
     )
 
@@ -103,7 +104,7 @@ def _final_link(
     trend = (forms.weights * forms.index) @ curves.centre_at(forms.index)[0]
     sign = convention if shape != "rising" else 1.0 if trend >= 0 else -1.0
     reliability = state.selection.reliability if share == 1 else 1.0  # with dependence, no refit undid the shrinkage
-    form = {
+    form: Form = {
         "scale": curves.scale.name,
         "noise": f"t{curves.tail}" if curves.tail else "normal",
         "centre_knots": len(curves.centre),

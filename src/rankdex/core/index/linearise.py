@@ -118,9 +118,9 @@ class Linearisation:
             working = Rates(used.y, used.exposure, predictors.weights).working(index, start, freedom)
         else:
             family, form = Transformed(predictors, Limits(rising=model.shape in ("rising", "none"))), model.form
-            scale = next((each for each in family.scales if each.name == form.scale), family.response.normal)
-            tail = 0 if form.noise == "normal" else TAILS.index(int(form.noise[1:]))
-            knots = CENTRE_KNOTS.index(form.centre_knots), SPREAD_KNOTS.index(form.spread_knots)
+            scale = next((each for each in family.scales if each.name == form.get("scale")), family.response.normal)
+            tail = 0 if form.get("noise", "normal") == "normal" else TAILS.index(int(form["noise"][1:]))
+            knots = CENTRE_KNOTS.index(form.get("centre_knots", 1)), SPREAD_KNOTS.index(form.get("spread_knots", 1))
             forms = family.forms(index, freedom, FITTING_ROWS, share)
             places = forms.places[:: len(forms.places) // 8]
             centre = np.interp(mean + self._sd * places, link.index, link.centre)
@@ -155,5 +155,5 @@ def _selection(catalogue: Catalogue, model: IndexModel, sd: float) -> Selection:
     columns: Ints = np.array(list(lines), dtype=np.int64)
     offered = Selection().offering(columns, np.ones_like(columns), list(blocks))
     return replace(
-        offered, precisions=np.array([*lines.values(), *blocks.values()]), absorbed=absorbed, freedom=model.form.freedom
+        offered, precisions=np.array([*lines.values(), *blocks.values()]), absorbed=absorbed, freedom=model.form.get("freedom", 0.0)
     )

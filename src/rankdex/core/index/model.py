@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from rankdex.core.arrays import FloatArray, IntArray, Record
 from rankdex.core.dependence.record import Dependence
@@ -19,16 +20,16 @@ Shape = Literal["rising", "curved", "spread", "none"]
 NEAR_FUTURE = 0.25  # of the fitted span of dates; the coming months are what a model with a date is for
 
 
-class Form(Record):
-    """What the fit chose."""
+class Form(TypedDict, total=False):
+    """What the fit chose. It is empty where nothing was selected."""
 
-    scale: str = "scores"
-    noise: str = "normal"
-    centre_knots: int = 1
-    spread_knots: int = 1
-    freedom: float = 0.0  # the effective number of weights
-    shrunk: bool = False  # weak lines were averaged over, not chosen among
-    rows: int | None = None  # how many were fitted, where the table had more than a fit takes
+    scale: str
+    noise: str
+    centre_knots: int
+    spread_knots: int
+    freedom: float  # the effective number of weights
+    shrunk: bool  # weak lines were averaged over, not chosen among
+    rows: int  # how many were fitted, only where the table had more than a fit takes
 
 
 class Prior(Record):
@@ -71,8 +72,8 @@ class IndexModel(Record):
     link: Link | RateLink
     index_range: tuple[float, float]
     outcomes: tuple[float, float] | None = None  # the two values of a two-valued response
-    ties: list[list[int]] = []  # noqa: RUF012  (a selected column, then those that are exact copies of it)
-    form: Form = Form.model_construct()
+    ties: list[list[int]] = Field(default_factory=list)  # a selected column, then its exact copies
+    form: Form = Field(default_factory=Form)
     priors: tuple[Prior, ...] = ()
     dependence: Dependence | None = None
 
