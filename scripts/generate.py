@@ -17,8 +17,9 @@ def main(
     first: int,
     count: int,
     output: Path,
+    index: str | None = None,
 ) -> None:
-    write_batch(output, replications(model, designs, n, p, active, seed, range(first, first + count)))
+    write_batch(output, replications(model, designs, n, p, active, seed, range(first, first + count), index))
 
 
 if __name__ == "__main__":

@@ -76,8 +76,13 @@ def test_a_researchers_model_and_method_join_by_a_config_line(tmp_path):
 
 
 def test_the_stress_study_stands_beside_its_targets(tmp_path):
-    means, page, _ = study("stress", tmp_path, "replications=10", "only=cauchy,square,null")
+    means, page, _ = study("stress", tmp_path, "replications=10", "only=cauchy,square,paired,null")
     assert means["cauchy", 100, "sparse_index", "error"] < 0.005 < means["cauchy", 100, "rank_l1", "error"]
     assert means["square", 50, "sparse_index", "error"] < 0.003 and means["square", 50, "rank_l1", "error"] > 0.8
     assert means["null", 100, "sparse_index", "empty"] >= 0.8
     assert ".0020" in page and "of 2 models" in page
+    # x₁ carries half the variance of x₁ + x₂x₃, so no line can correlate with it by more than √½.
+    assert means["paired", 30, "rank_l1", "corr"] == pytest.approx(0.5**0.5, abs=0.05)
+    assert means["paired", 30, "sparse_index", "corr"] > 0.95 and means["paired", 30, "sparse_index", "exact"] >= 0.7
+    assert means["paired", 30, "sparse_index", "nonlinear"] == 1 > means["cauchy", 100, "sparse_index", "nonlinear"]
+    assert "u: x₁ + x₂x₃" in page and "Where lines are true" in page

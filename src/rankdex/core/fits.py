@@ -18,6 +18,9 @@ class Fit(Record):
     coef: FloatArray  # in the columns' own units, of length 1 or all zero, with exact zeros
     standardized_coef: FloatArray | None = None  # for columns of unit sd
     converged: bool | None = None  # None for a method that does not iterate
+    index: FloatArray | None = None  # of each row, where curves or pairs make it more than x @ coef
+    curves: int | None = None  # how many; None for a method that fits only lines
+    pairs: int | None = None
 
 
 class Failure(Record):

@@ -4,9 +4,13 @@ import json
 import os
 import socket
 import sys
+import time
+
+NOT_YET = 255  # in place of an exit status: the server is still importing the script
+_SECONDS_BETWEEN_TRIES = 0.04
 
 
-def main(address: str, command: list[str]) -> int:
+def ask(address: str, command: list[str]) -> int:
     with socket.socket(socket.AF_UNIX) as server:
         try:
             server.connect(address)
@@ -19,4 +23,6 @@ def main(address: str, command: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], sys.argv[2:]))
+    while (status := ask(sys.argv[1], sys.argv[2:])) == NOT_YET:
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+    sys.exit(status)

@@ -19,7 +19,10 @@ import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from rankdex.pipeline.fork_client import NOT_YET
+
 _FORK = multiprocessing.get_context("fork")
+_to_import: list[str] = []  # a job that is told to wait for its script saves importing it a second time
 
 
 class _Job(socketserver.StreamRequestHandler):
@@ -30,6 +33,8 @@ class _Job(socketserver.StreamRequestHandler):
             os.dup2(descriptor, number)
             os.close(descriptor)
         sys.argv, folder, environment = json.loads(self.rfile.readline())
+        if sys.argv[0] in _to_import:
+            return self.request.sendall(bytes([NOT_YET]))
         os.chdir(folder)
         os.environ.update(environment)
         threading.Thread(target=self._end_with_client, daemon=True).start()
@@ -47,7 +52,7 @@ def _run(script: str) -> int:
     try:
         runpy.run_path(script, run_name="__main__")
     except SystemExit as stop:
-        return stop.code % 256 if isinstance(stop.code, int) else int(stop.code is not None)
+        return min(abs(stop.code), NOT_YET - 1) if isinstance(stop.code, int) else int(stop.code is not None)
     except BaseException:
         traceback.print_exc()
         return 1
@@ -81,9 +86,10 @@ def _stand_in(server: _Server, reading: Connection, writing: Connection) -> None
 
 
 def main(address: str, scripts: list[str]) -> None:
-    """Serve until standard input closes. No job waits for an import: meanwhile a copy of this process serves."""
+    """Serve until standard input closes. During each import, a copy of this process serves the earlier scripts."""
     server = _Server(address, _Job)
     server.socket.setblocking(False)
+    _to_import.extend(scripts)
     for script in scripts:
         reading, writing = _FORK.Pipe(duplex=False)
         _FORK.Process(target=_stand_in, args=(server, reading, writing)).start()
@@ -91,6 +97,7 @@ def main(address: str, scripts: list[str]) -> None:
             runpy.run_path(script).get("preload", lambda: None)()
             if compiled := sys.modules.get("rankdex.core.compiled"):
                 compiled.prepare()
+        _to_import.remove(script)
     server.serve_until(sys.stdin.fileno())
 
 

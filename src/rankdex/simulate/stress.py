@@ -64,6 +64,16 @@ def spread(u: Floats, rng: Generator) -> Floats:
     return rng.normal(0, np.exp(u))
 
 
+def mild(u: Floats, rng: Generator) -> Floats:
+    """u + 0.35e"""
+    return rng.normal(u, 0.35)
+
+
+def slight(u: Floats, rng: Generator) -> Floats:
+    """u + 0.2e"""
+    return rng.normal(u, 0.2)
+
+
 def null(u: Floats, rng: Generator) -> Floats:
     """e"""
     return rng.standard_normal(len(u))

@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +21,7 @@ class Scenario(Record):
     n: int
     p: int
     formula: str
+    index: str | None = None  # its formula, if it is not linear
 
 
 class Truth(Record):
@@ -28,19 +31,40 @@ class Truth(Record):
     number: int
     columns: IntArray
     weights: FloatArray
+    index: FloatArray | None = None  # of each row, if it is not linear
 
 
 def replications(
-    model: Named, designs: Sequence[Named], n: int, widths: Sequence[int], active: int, seed: int, numbers: range
+    model: Named,
+    designs: Sequence[Named],
+    n: int,
+    widths: Sequence[int],
+    active: int,
+    seed: int,
+    numbers: range,
+    index: str | None = None,
 ) -> Iterator[tuple[Problem, Truth]]:
     name, respond = model[0], load_checked(model[1], 2)
-    formula = (inspect.getdoc(respond.func) or "").partition("\n")[0]
+    shape = load_checked(index, 1) if index else None
     for design, reference in designs:
         predictors = load_checked(reference, 3)
         for p in widths:
-            setting = Scenario(design=design, model=name, n=n, p=p, formula=formula)
+            setting = Scenario(
+                design=design, model=name, n=n, p=p, formula=_formula(respond), index=_formula(shape) if shape else None
+            )
             for number in numbers:
-                sample = draw(predictors, respond, n, p, generator(seed, f"{design}/{name}/{n}/{p}", number), active)
+                rng = generator(seed, f"{design}/{name}/{n}/{p}", number)
+                sample = draw(predictors, respond, n, p, rng, active, shape)
                 true = np.flatnonzero(sample.beta)
-                truth = Truth(setting=setting, number=number, columns=true, weights=sample.beta[true])
+                truth = Truth(
+                    setting=setting,
+                    number=number,
+                    columns=true,
+                    weights=sample.beta[true],
+                    index=sample.index if shape else None,
+                )
                 yield Problem.of(sample.x, sample.y), truth
+
+
+def _formula(function: partial[Any]) -> str:
+    return (inspect.getdoc(function.func) or "").partition("\n")[0]

@@ -53,12 +53,14 @@ def _generate(study: Simulation, name: str, workspace: Path) -> Iterator[Step]:
     n, widths = model.n or study.n, model.p or study.p
     cells = n * sum(widths) * len(designs)
     settings = {"model": [name, model.function], "designs": list(designs.items()), "n": n, "p": widths}
-    code = tuple(source_of(function, workspace) for function in (model.function, *designs.values()))
+    code = tuple(
+        source_of(function, workspace) for function in (model.function, model.index, *designs.values()) if function
+    )
     for numbers in batch_ranges(study.replications, min(study.batch_size, max(BATCH_CELLS // cells, 1))):
         size = cells * len(numbers)
         yield Step(
             "generate",
-            settings=settings | {"active": model.active, **_replications(study, numbers)},
+            settings=settings | {"active": model.active, "index": model.index, **_replications(study, numbers)},
             label=f"{name} {numbers.start + 1}-{numbers.stop}",
             code=code,
             needs=Needs(megabytes=size * 3e-5, seconds=size * 1e-5, group="batch"),

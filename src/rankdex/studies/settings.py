@@ -55,6 +55,7 @@ class Model(_Function):
     n: Rows | None = None  # the study's n and p, unless given
     p: Widths | None = None
     active: int = Field(default=5, ge=0)
+    index: str | None = None  # a function of the true columns, in place of their signed sum
 
 
 class Simulation(Settings):
@@ -113,6 +114,11 @@ def _models(module: str, names: str, **settings: Any) -> dict[str, Model]:
     return {name: Model(function=f"rankdex.simulate.{module}:{name}", **settings) for name in names.split()}
 
 
+def _nonlinear(index: str, noise: str, active: int, n: int, p: int) -> Model:
+    function = f"rankdex.simulate.stress:{noise}"
+    return Model(function=function, index=f"rankdex.simulate.indexes:{index}", active=active, n=n, p=(p,))
+
+
 class Paper(Simulation):
     replications: int = Field(default=1000, ge=1, le=10_000_000)
     claim_replications: int = Field(default=100, ge=0)  # at most this many for the plots of the other claims
@@ -144,6 +150,9 @@ class Stress(Simulation):
         **_models("stress", "wide", p=(2000,)),
         **_models("stress", "square sine", n=400, p=(50,)),
         **_models("stress", "spread", n=1000, p=(50,)),
+        "curved": _nonlinear("curved", "mild", active=4, n=400, p=50),
+        "paired": _nonlinear("paired", "mild", active=3, n=500, p=30),
+        "friedman": _nonlinear("friedman", "slight", active=5, n=400, p=50),
         **_models("stress", "null", active=0),
     }
     methods: dict[Name, Method] = {"rank_l1": Method(function=RANK_L1), "sparse_index": Method(function=SPARSE_INDEX)}

@@ -11,6 +11,8 @@ from rankdex.studies.results import Setting, StudyResults, best_method, failure_
 TITLE = "The stress study: SparseIndex on hard links and noises"
 METHOD = "sparse_index"
 EMPTY_UNDER_NULL = 0.95
+EXACT_SELECTION = 0.8
+INVENTED_SHAPES = 0.05
 
 
 class Yardstick(NamedTuple):
@@ -40,13 +42,13 @@ def stress_page(results: StudyResults) -> list[Block]:
     null = [each for each in results.settings if each not in indexed]
     blocks: list[Block] = [
         f"{results.replications:,} replications of each model, from seed {results.seed}. The columns are Gaussian, "
-        "with correlation 0.5 between neighbours. The index u is a signed sum of five of them, scaled to sd 1, and e "
-        "is standard normal noise. No method is told the model. Made by: rankdex study stress --set "
-        f"replications={results.replications}",
-        Points(best_method(results) + _findings(results, indexed, null)),
+        "with correlation 0.5 between neighbours. The index u is a signed sum of five of them, unless the model "
+        "gives another. It is scaled to sd 1, and e is standard normal noise. No method is told the model. "
+        f"Made by: rankdex study stress --set replications={results.replications}",
+        Points(best_method(results) + _findings(results, indexed, null) + _shapes(results)),
     ]
     if indexed:
-        blocks += [Heading("Error of the direction"), _errors(results, indexed), _plot(results, indexed)]
+        blocks += [Heading("Error of the index"), _errors(results, indexed), _plot(results, indexed)]
     return [*blocks, Heading("Selection"), _selection(results), *failure_blocks(results)]
 
 
@@ -79,11 +81,38 @@ def _findings(results: StudyResults, indexed: list[Setting], null: list[Setting]
     return findings
 
 
+def _shapes(results: StudyResults) -> list[tuple[str, str]]:
+    """How often curves and pairs are found where they are true, and invented where they are not."""
+    if METHOD not in results.methods:
+        return []
+    findings = []
+    exact = {
+        _name(results, each): results.metrics[each, METHOD, "exact"].mean
+        for each, about in results.settings.items()
+        if about.index
+    }
+    if exact:
+        lead = f"With curves or pairs, it picks exactly the true columns in {min(exact.values()):.0%} of runs or more."
+        shares = ", ".join(f"{name} {share:.0%}" for name, share in exact.items())
+        findings.append((lead, f"By model: {shares}. The target is {EXACT_SELECTION:.0%}."))
+    invented = [
+        results.metrics[each, METHOD, "nonlinear"] for each, about in results.settings.items() if not about.index
+    ]
+    if invented:
+        worst = max(invented, key=lambda metric: metric.mean)
+        lead = f"Where lines are true, it adds a curve or a pair in at most {worst.mean:.1%} of a model's runs."
+        state = verdict(worst.mean - INVENTED_SHAPES, worst.error)
+        where = f"That is on {worst.model}. " if worst.mean else ""
+        findings.append((lead, f"{where}The target of {INVENTED_SHAPES:.0%} is {state}."))
+    return findings
+
+
 def _errors(results: StudyResults, settings: list[Setting]) -> TableBlock:
     rows = []
     for setting in settings:
         about, yardstick = results.settings[setting], _yardstick(results, setting)
-        row: list[Cell | str] = [Cell(_name(results, setting), about.formula), f"{about.n} × {setting.p}"]
+        formula = about.formula + (f"\nu: {about.index}" if about.index else "")
+        row: list[Cell | str] = [Cell(_name(results, setting), formula), f"{about.n} × {setting.p}"]
         for method in results.methods:
             found = results.metrics[setting, method, "error"]
             missed = method == METHOD and yardstick is not None and found.mean > yardstick.target
@@ -115,11 +144,15 @@ def _plot(results: StudyResults, settings: list[Setting]) -> Plot:
 
 
 def _selection(results: StudyResults) -> TableBlock:
-    columns = [(method, metric) for method in results.methods for metric in ("tpr", "fpr", "empty")]
+    columns = [(method, metric) for method in results.methods for metric in ("tpr", "fpr", "exact")]
+    columns += [(METHOD, "nonlinear")] * (METHOD in results.methods)
     rows = [
         [_name(results, each)]
         + [short(found.text()) if (found := results.get(each, *column)) else "" for column in columns]
         for each in results.settings
     ]
-    caption = "Shares of the true columns (tpr) and of the idle ones (fpr) selected, and of runs that select nothing."
+    caption = (
+        "Shares of the true columns (tpr) and of the idle ones (fpr) selected, of runs that select exactly the true "
+        "ones, and of runs with a curve or a pair."
+    )
     return TableBlock(caption, ["model", *map(" ".join, columns)], rows)

@@ -10,7 +10,7 @@ from rankdex.core.arrays import FloatArray, Record
 from rankdex.core.errors import InputError
 from rankdex.core.fits import Failure, Fit
 from rankdex.core.problem import Problem
-from rankdex.simulate.scoring import recovery, selection_rates
+from rankdex.simulate.scoring import correlation, recovery, selection_rates
 from rankdex.studies.batches import Scenario, Truth
 from rankdex.studies.metrics import Metric
 
@@ -53,6 +53,10 @@ class Tally:
             beta[truth.columns] = truth.weights
             fit = Fit(coef=nothing, standardized_coef=nothing) if isinstance(outcome, Failure) else outcome
             scores = recovery(x, beta, fit.coef) | {"failed": fit is not outcome, "unconverged": fit.converged is False}
+            if truth.index is not None:
+                corr = correlation(truth.index, x @ fit.coef if fit.index is None else fit.index)
+                scores |= {"corr": corr, "error": 1 - corr}
+            scores["nonlinear"] = bool(fit.curves or fit.pairs)
             if cutoff is not None:
                 if fit.standardized_coef is None:
                     raise InputError(f"The method {name} has a cutoff, so it must give a Fit with standardized_coef.")

@@ -39,9 +39,16 @@ Fitted = tuple[Transformed | Rates, State]
 
 
 def sparse_index(problem: Problem, **options: object) -> Fit:
-    """The direction alone, as the studies score it. The options are those of `ModelOptions`."""
+    """What the studies score of a model. The options are those of `ModelOptions`."""
     model = fit_index(problem, ModelOptions(**options))  # type: ignore[arg-type]
-    return Fit(coef=model.coef, standardized_coef=model.standardized_coef)
+    index = model.index(problem.x) if model.curved or model.pairs else None
+    return Fit(
+        coef=model.coef,
+        standardized_coef=model.standardized_coef,
+        index=index,
+        curves=len(model.curved),
+        pairs=len(model.pairs),
+    )
 
 
 def prepare(problem: Problem) -> tuple[Problem, Catalogue]:
