@@ -31,6 +31,7 @@ from rankdex.core.problem import Problem
 DEFAULTS = ModelOptions()
 ROWS_A_FIXED_EFFECT = 20  # with more, that bias is under 5%
 MOST_ROWS = 1_500_000  # a fit holds some 500 bytes for each, and more would move no prediction by a part in 1,000
+ROWS_A_WEIGHT, MOST_WEIGHTS = 3, 30  # for a fit to every column that leaves enough rows, and is quick
 FIRST_ROUNDS = 2  # of lines alone, before curves are tried: one on the scores, and one on the scale that suits them
 CLEAR_LEAD = 0.08  # of the whole gain: more than further rounds could add to the lines' evidence
 MORE_COLUMNS = 2  # times as many found by least squares show that a separation hid them from the likelihood
@@ -108,6 +109,7 @@ def _chosen(search: Search, used: Problem, options: ModelOptions) -> Fitted:
         return fitted
     if used.exposure is not None:
         rates = Rates(used.y, used.exposure, predictors.weights)
+        rates.most_overdispersion = _overdispersion_of_all(search, rates)
         return rates, search.from_nothing(rates, options.terms)
 
     family = Transformed(predictors, Limits(plain=_has_fixed_effects(search)))
@@ -121,6 +123,16 @@ def _chosen(search: Search, used: Problem, options: ModelOptions) -> Fitted:
     if options.link == "auto" and state.working.correlation is None and not family.limits.plain:
         return far_better_turning(search, lines, turning_gain, state.evidence, empty.evidence) or (family, state)
     return family, state
+
+
+def _overdispersion_of_all(search: Search, rates: Rates) -> float:
+    """That of the fit to every column, if the rows can bear one. A smaller model's would hide what it leaves out."""
+    predictors, everything = search.predictors, np.ones_like(search.forced)
+    if np.maximum(predictors.levels - 1, 1).sum() > min(predictors.count / ROWS_A_WEIGHT, MOST_WEIGHTS):
+        return np.inf
+    return (
+        Search(search.catalogue, None, everything, everything).from_nothing(rates, "lines").working.link.overdispersion
+    )
 
 
 def _evidence(fitted: Fitted) -> float:

@@ -33,6 +33,7 @@ class Rates:
         if (counts < 0).any() or not (exposure > 0).all():
             raise InputError("With an exposure, the response is a count of 0 or more, and the exposure is above 0.")
         self.counts, self.exposure, self.weights = counts, exposure, weights
+        self.most_overdispersion = np.inf
 
     def start(self) -> Working:
         level = float(np.log(self.weights @ self.counts / (self.weights @ self.exposure)))
@@ -51,6 +52,7 @@ class Rates:
             factor = shares @ counts / (shares @ mean)
             level, mean = level + float(np.log(factor)), mean * factor
             overdispersion = _overdispersion(counts, mean, weights, max(weights.sum() - freedom - 1, 1.0))
+            overdispersion = min(overdispersion, self.most_overdispersion)
         size = 1 / max(overdispersion, 1e-7)
         value = counts * np.log(mean / size) - (counts + size) * np.log1p(mean / size)
         value = weights @ (value + gammaln(counts + size) - gammaln(size))
