@@ -11,7 +11,7 @@ from rankdex.store.files import size_of
 from rankdex.tables.size import guess_shape
 
 _SECONDS_A_CLUSTER_JOB = 8  # shorter jobs spend their time starting up
-_SECONDS_A_LOCAL_JOB = 0.4
+_SECONDS_A_LOCAL_JOB = 0.1  # a forked job starts quickly, and the guess of a refit is often several times too short
 _MOST_JOBS = 100
 _USUAL_RESAMPLES = 100
 _LONGEST_REFIT = 1.0  # seconds; a large table is resampled in part
