@@ -166,6 +166,7 @@ KNOWN = {
     "ordinary strength (z = 6)": Known(_three, (0.3, -0.3, 0.3), _STEPS),
     "weak (z = 2 to 4)": Known(_three, (0.2, -0.15, 0.1), _STEPS),
     "weak neighbours": Known(lambda x: list(x[:7]), (1, 0.15, 0.15, -0.7, -0.15, 0.15, 0.5), _STEPS, correlation=0.7),
+    "near copies (0.9)": Known(_three, (0.5, -0.5, 0.5), _STEPS, correlation=0.9),
     "forced treatment, confounded": Known(coef=(0.5, *[0.1] * 5, 1), alter=_treated, **_CONFOUNDED),
     "forced dose, confounded": Known(coef=(0.3, *[0.1] * 5, 1), alter=_dosed, **_CONFOUNDED),
     "50 units of 8 rows": Known(_three, (0.8, -0.4, 0.8), _STEPS, scale=0.7, correlation=0.0, unit_size=8),

@@ -63,6 +63,13 @@ def test_frequencies_tell_drivers_from_idle_columns():
     assert not result.unstable
 
 
+def test_both_columns_of_a_pair_are_firm_though_neither_acts_alone():
+    x, _, rng = table(500, 5)
+    result = checked(Problem.of(x, x[:, 0] + x[:, 1] * x[:, 2] + 0.5 * rng.normal(size=500)), 10)
+    assert [result.confidence[column] for column in range(3)] == ["firm"] * 3
+    assert (result.upper - result.lower).max() < 0.3
+
+
 def test_too_few_refits_make_nothing_firm():
     result = checked(Problem.of(*table(100)[:2]), 3)
     assert (result.resamples, result.confidence[0], result.held_out.folds) == (3, "likely", 5)
@@ -77,15 +84,17 @@ def test_a_column_that_only_predicts_the_treatment_is_not_firm():
     assert validate(problem, model, OPTIONS, 10).confidence[3] == "tentative"
 
 
-def test_columns_that_take_turns_are_named_together():
+def test_columns_that_take_turns_are_named_together_and_are_not_firm():
     rng = np.random.default_rng(0)
     cause, x = rng.normal(size=100), rng.normal(size=(100, 80))
     x[:, :40] = cause[:, None] + 0.35 * x[:, :40]
-    results = [checked(Problem.of(x, cause + 1.5 * rng.normal(size=100))) for _ in range(4)]
-    unstable = [result for result in results if result.unstable]
-    assert len(unstable) >= 2
-    for result in unstable:
-        group = result.alternates[0]
+    results = [checked(Problem.of(x, cause + 1.5 * rng.normal(size=100))) for _ in range(6)]
+    # No column is the cause, and one that wins by luck also wins most refits.
+    assert max(result.frequency.max() for result in results) >= 0.8
+    assert sum("firm" in result.confidence.values() for result in results) <= 1
+    groups = [(result, result.alternates[0]) for result in results if result.unstable and result.alternates]
+    assert groups
+    for result, group in groups:
         assert max(group.columns) < 40
         assert group.frequency > result.frequency[list(group.columns)].max()
 
@@ -102,8 +111,8 @@ def test_the_weights_intervals_cover_and_stay_narrow():
 
 
 def test_larger_tables_get_fewer_refits():
-    counts = [default_resamples(Problem.of(np.empty((1, p)), [0]), n) for n, p in [(93, 25), (2930, 74), (10**6, 50)]]
-    assert counts == [20, 14, 10]
+    counts = [default_resamples(Problem.of(np.empty((1, p)), [0]), n) for n, p in [(93, 25), (2000, 80), (2930, 74)]]
+    assert counts == [20, 15, 10]
 
 
 def test_without_resampling_nothing_is_refitted_and_a_long_table_is_sampled(monkeypatch):

@@ -14,7 +14,7 @@ from rankdex.core.index.model import IndexModel
 from rankdex.core.problem import Floats, Problem
 from rankdex.core.validation.intervals import Evidence, interval
 from rankdex.core.validation.results import Adjustment, Refit, Validation
-from rankdex.core.validation.stability import FIRM
+from rankdex.core.validation.stability import is_sure
 
 REFIT_ROWS = 200  # a refit is compared with the model on the same rows, so few are enough to see how they differ
 ONE_WAY = 0.9  # the share of all the movement that must go one way for an effect to have a sign
@@ -105,11 +105,12 @@ class Estimator:
             known = ~np.isin([starts, ends], refit.unseen.get(column, ())).any(axis=0)
             deviation[:, known] = (self._estimates(rows, change, starts, ends) - centre)[:, known]
         frequency = len(holding) / validation.resamples if change.cycle else validation.frequency[column]
+        adjustment = validation.adjustments.get(column, Adjustment())
         evidence = Evidence(
             deviations,
             np.array([refit.share for refit, _ in holding]),
-            validation.adjustments.get(column, Adjustment()),
-            sure=bool(frequency >= FIRM or (self.problem.keep[column] and not change.cycle)),
+            adjustment,
+            sure=bool(is_sure(frequency, adjustment) or (self.problem.keep[column] and not change.cycle)),
             freedom=validation.freedom,
             smoothed=column in self.model.curved and not change.cycle,
         )

@@ -2,7 +2,7 @@
 
 An interval starts from the larger of two standard errors: that of the refits, which choose their own columns, shapes
 and link, and the model's own, which is steadier. Selection can still mislead in three ways:
-- a column is in by luck, so its interval reaches zero unless most refits select it;
+- a column is in by luck, so its interval reaches zero unless most refits select it and it passes Bonferroni tests;
 - a column that is left out lends its weight to its neighbours, so their intervals also span what they would be beside
   the likeliest of the missing columns;
 - a weak column is left out, so it gets the interval that it would have if it were added, stretched to zero.
@@ -12,12 +12,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from rankdex.core.index.model import IndexModel
 from rankdex.core.problem import Floats, Problem
 from rankdex.core.validation.results import Adjustment, Refit
-from rankdex.core.validation.stability import FIRM, LEAST_REFITS
+from rankdex.core.validation.stability import LEAST_REFITS, is_sure
 from rankdex.core.validation.working import WorkingModel
 
 UPPER_LEVEL = 0.975
@@ -74,13 +74,23 @@ def adjustments(working: WorkingModel) -> dict[int, Adjustment]:
     most = int(np.clip((working.problem.count - len(selected)) // ROWS_A_MISSING, 0, MOST_MISSING))
     missing = np.argsort(-z, kind="stable")[: min(most, np.count_nonzero(z > MISSING_Z))]
     without, beside = working.selected_beside(missing[:0]), working.selected_beside(missing)
-    sizes = np.where(working.sizes > 0, working.sizes, np.inf)
+    sizes = np.array([working.model.importance[column] or np.inf for column in selected.tolist()])
     factors = 1 + (beside.change - without.change) / sizes
     errors = np.sqrt(np.maximum(beside.error**2 - without.error**2, 0.0)) / sizes
     return {
-        column: Adjustment(factor=factor, error=error)
-        for column, factor, error in zip(selected.tolist(), factors, errors, strict=True)
+        column: Adjustment(factor=factor, error=error, doubtful=doubtful)
+        for column, factor, error, doubtful in zip(selected.tolist(), factors, errors, _doubtful(working), strict=True)
     }
+
+
+def _doubtful(working: WorkingModel) -> list[bool]:
+    """A column must pass a Bonferroni test over all the columns. Beside each one that it could be mistaken for, it
+    must pass another over those, since it may be only the luckiest of them. A pair's columns are not tested alone."""
+    z, model = working.z_statistics(), working.model
+    bar = -ndtri((1 - UPPER_LEVEL) / working.problem.x.shape[1])
+    rivals = np.maximum((z < bar).sum(axis=1), 1)
+    clear = (z[:, 0] > bar) & (z.min(axis=1) > -ndtri((1 - UPPER_LEVEL) / rivals))
+    return (~clear & ~np.isin(model.selected, model.pairs)).tolist()
 
 
 def weight_intervals(
@@ -106,7 +116,7 @@ def weight_intervals(
             np.array([weights - estimates for _, weights in holding]).reshape(len(holding), len(estimates)),
             np.array([refit.share for refit, _ in holding]),
             adjusted[column],
-            sure=bool(frequency[column] >= FIRM or working.problem.keep[column]),
+            sure=bool(working.problem.keep[column] or is_sure(frequency[column], adjusted[column])),
             freedom=freedom,
         )
         # A standardised weight also varies with the sds that scale it. This is exact for independent normal columns.

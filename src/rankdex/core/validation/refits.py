@@ -17,7 +17,7 @@ from rankdex.core.validation.stability import LEAST_REFITS
 
 SHARE = 0.8  # as in a fold. With two thirds, a column with a z of 6 was firm in only four runs of five
 MOST_REFITS = 20  # the model's own standard errors steady the intervals, so more would change them little
-WORK = 4e6  # cells that the refits of a default run may take between them, before their number falls
+WORK = 3e6  # cells that the refits of a default run may take between them, before their number falls
 CELLS_A_ROW = 20  # what a row costs beside its cells, for fitting the link
 LEAST_ROWS = 3  # two points lie on any line
 

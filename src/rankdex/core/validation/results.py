@@ -84,6 +84,7 @@ class Adjustment(Record):
 
     factor: float = 1.0
     error: float = 0.0  # what those columns add to the standard error, as a share of the effect
+    doubtful: bool = False  # luck could give its evidence, or one of those columns could take its place
 
 
 class Sample(Record):

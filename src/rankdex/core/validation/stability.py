@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rankdex.core.index.model import IndexModel
 from rankdex.core.problem import Floats, Mask, Problem
 from rankdex.core.validation.columns import Columns
-from rankdex.core.validation.results import Alternates, Confidence, Refit
+from rankdex.core.validation.results import Adjustment, Alternates, Confidence, Refit
 
-FIRM = 0.8  # takes a z of about 4, which luck does not give even one idle column among hundreds
+FIRM = 0.8  # with 90%, one or two stray refits would decide the word
 LIKELY = 0.5  # chosen more often than not
 LEAST_REFITS = 10  # fewer could agree by luck
 ALIKE = 0.5  # the correlation from which a column can do much of another's work
@@ -25,16 +24,21 @@ def choices(refits: Sequence[Refit], width: int) -> Mask:
     return chosen
 
 
-def confidence(problem: Problem, model: IndexModel, chosen: Mask) -> dict[int, Confidence]:
+def is_sure(frequency: float, adjustment: Adjustment) -> bool:
+    """Refits share most of the table's rows, and so its luck: their agreement alone is not enough."""
+    return bool(frequency >= FIRM and not adjustment.doubtful)
+
+
+def confidence(problem: Problem, chosen: Mask, adjusted: dict[int, Adjustment]) -> dict[int, Confidence]:
     def word(column: int) -> Confidence:
         frequency = chosen[:, column].mean()
         if problem.keep[column]:
             return "forced"
-        if frequency >= FIRM and len(chosen) >= LEAST_REFITS:
+        if is_sure(frequency, adjusted[column]) and len(chosen) >= LEAST_REFITS:
             return "firm"
         return "likely" if frequency >= LIKELY else "tentative"
 
-    return {column: word(column) for column in model.selected.tolist()}
+    return {column: word(column) for column in adjusted}
 
 
 def is_unstable(headline: Sequence[int], words: dict[int, Confidence], groups: Sequence[Alternates]) -> bool:

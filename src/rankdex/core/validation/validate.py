@@ -118,12 +118,12 @@ def _summarise(problem: Problem, model: IndexModel, options: ModelOptions, seed:
     if not refits:
         return result
 
-    chosen = stability.choices(refits, problem.x.shape[1])
-    frequency, confidence = chosen.mean(axis=0), stability.confidence(problem, model, chosen)
-    alternates = stability.alternates(columns, order, chosen)
-    freedom = max(sampler.count - 1 - (len(model.terms) if sampler.drawn_by == "rows" else 0), 1.0)
     working = WorkingModel(rows if whole else problem, model)
     adjusted = adjustments(working)
+    chosen = stability.choices(refits, problem.x.shape[1])
+    frequency, confidence = chosen.mean(axis=0), stability.confidence(problem, chosen, adjusted)
+    alternates = stability.alternates(columns, order, chosen)
+    freedom = max(sampler.count - 1 - (len(model.terms) if sampler.drawn_by == "rows" else 0), 1.0)
     lower, upper = weight_intervals(working, rows, refits, frequency, adjusted, freedom)
     resampled = {
         "frequency": frequency,

@@ -39,16 +39,19 @@ def score_and_information(problem: Problem, model: IndexModel) -> tuple[Floats, 
 
 
 class WorkingModel:
-    """Its regressors are an intercept and each selected column's part of the index."""
+    """Its regressors are an intercept, each selected column's own part of the index, and each pair's."""
 
     def __init__(self, problem: Problem, model: IndexModel) -> None:
         self.problem, self.model, self.view = problem, model, LinearView.of(problem)
         weights = problem.row_weights
         score, information = score_and_information(problem, model)
-        parts = column_parts(model, problem.x)
+        pairs = [term.contribution(problem.x) for term in model.terms if term.form == "pair"]
+        parts = np.column_stack([column_parts(model, problem.x, with_pairs=False), *pairs])
         spread = np.sqrt(np.cov(parts.sum(axis=1), aweights=weights, ddof=0))
         self._scale = model.strength / spread if spread else 1.0
-        self.sizes = self._scale * np.sqrt(np.average((parts - weights @ parts / weights.sum()) ** 2, 0, weights))
+        self._own = slice(1, 1 + len(model.selected))
+        variances = np.average((parts - weights @ parts / weights.sum()) ** 2, 0, weights)
+        self._sds = np.sqrt(variances[: len(model.selected)])
 
         self._roots = np.sqrt(np.maximum(information, RIDGE * information.mean()) * (weights > 0))
         layout = Layout.of(problem.units, problem.times)
@@ -62,24 +65,43 @@ class WorkingModel:
     @cached_property
     def added_alone(self) -> Coefficients:
         """For each column of the linear view, were it added to the model as a line."""
+        return self._scaled(*self._additions[:2])
+
+    def z_statistics(self) -> Floats:
+        """Of each selected column's own part: first in the model, then beside each column that was left out."""
+        left_out = ~np.isin(self.view.sources, self.model.selected)
+        change, variance, lent = (np.insert(each[..., left_out], 0, 0.0, axis=-1) for each in self._additions)
+        own_change, own_variance = self._fit(self._regressors)
+        weights = (self._sds + own_change)[:, None] - lent * change
+        variances = self._dispersion * (own_variance[:, None] + lent**2 * variance)
+        return weights / np.sqrt(np.maximum(variances, np.finfo(float).tiny))
+
+    def selected_beside(self, added: Ints) -> Coefficients:
+        """For each selected column's own part, were these columns of the linear view added together."""
+        lines = list(self.view.only(np.isin(np.arange(len(self.view.sources)), added)).columns(self.problem.x))
+        regressors = np.vstack([self._regressors, self._prepared(lines)]) if lines else self._regressors
+        return self._scaled(*self._fit(regressors))
+
+    def _fit(self, regressors: Floats) -> tuple[Floats, Floats]:
+        inverse = _inverse(regressors)
+        return (inverse @ (regressors @ self._residual))[self._own], inverse.diagonal()[self._own]
+
+    @cached_property
+    def _additions(self) -> tuple[Floats, Floats, Floats]:
+        """Each column's weight if added, that weight's variance, and its regression on the selected columns' parts."""
         regressors = self._regressors
         inverse = _inverse(regressors)
         residual = self._residual - inverse @ (regressors @ self._residual) @ regressors
-        changes, lefts = [], []
+        changes, lefts, lent = [], [], []
         for block in self._blocks():
             across, own = regressors @ block.T, np.einsum("ij,ij->i", block, block)
-            left = np.maximum(own - np.einsum("ij,ij->j", inverse @ across, across), RIDGE * own)
+            through = inverse @ across
+            left = np.maximum(own - np.einsum("ij,ij->j", through, across), RIDGE * own)
             left[own == 0] = np.inf
             changes.append(block @ residual / left)
             lefts.append(left)
-        return self._scaled(np.concatenate(changes), 1 / np.concatenate(lefts))
-
-    def selected_beside(self, added: Ints) -> Coefficients:
-        """For each selected column's part, were these columns of the linear view added together."""
-        lines = list(self.view.only(np.isin(np.arange(len(self.view.sources)), added)).columns(self.problem.x))
-        regressors = np.vstack([self._regressors, self._prepared(lines)]) if lines else self._regressors
-        inverse, own = _inverse(regressors), slice(1, len(self._regressors))
-        return self._scaled((inverse @ (regressors @ self._residual))[own], inverse.diagonal()[own])
+            lent.append(through[self._own])
+        return np.concatenate(changes), 1 / np.concatenate(lefts), np.hstack(lent)
 
     def _blocks(self) -> Iterator[Floats]:
         columns = self.view.columns(self.problem.x)
@@ -100,5 +122,6 @@ class WorkingModel:
 
 
 def _inverse(regressors: Floats) -> Floats:
+    """Of their Gram matrix. A column that acts only in a pair has no part of its own, and gets a typical variance."""
     gram = regressors @ regressors.T
-    return np.linalg.inv(gram + RIDGE * gram.diagonal().mean() * np.eye(len(gram)))
+    return np.linalg.inv(gram + np.diag(gram.diagonal().mean() * np.where(gram.diagonal() > 0, RIDGE, 1.0)))
