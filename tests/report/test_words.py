@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rankdex.core.validation.results import Errors
-from rankdex.report.summary import Alternates, Caution
+from rankdex.report.summary import Alternates, Caution, Effect, Stretch
 from rankdex.report.terminal import MOST_LINES, answer_text
 from rankdex.report.wording.accuracy import Accuracy
 from rankdex.report.wording.effects import EffectWording
@@ -93,6 +93,27 @@ def test_a_ratio_is_written_as_its_field_writes_it(analysis, kind, ratio, words)
     summary = typed(analysis(kind))
     effect = changed(summary.drivers[0].effects[0], ratio=ratio, ratio_lower=0.98 * ratio, ratio_upper=1.02 * ratio)
     assert Units(summary).estimate(effect).endswith(words)
+
+
+def test_a_nearly_straight_curve_gets_one_percentage_only_if_it_holds_throughout(analysis):
+    summary = typed(analysis("linear"))
+
+    def sentence(*ratios):
+        ends = zip((8, 12), (12, 16), ratios, strict=True)
+        effects = [Effect(column="a", start=a, end=b, estimate=200, ratio=r, kind="stretch") for a, b, r in ends]
+        shape = [Stretch(start=8, end=16, trend="rises", pace="steady")]
+        driver = changed(summary.drivers[0], form="curve", effects=effects, shape=shape)
+        return plain(EffectWording(summary).statements(driver)[0].sentence)
+
+    assert sentence(1.09**4, 1.09**4).endswith("rises steadily, by about 50 (9%) for each 1 more from 8 to 16.")
+    assert "%" not in sentence(20, 1.5)
+
+
+def test_the_answer_says_when_the_fit_took_a_sample(analysis):
+    summary = typed(analysis("linear"))
+    sampled = changed(summary, index=changed(summary.index, form={"rows": 1_500_000}))
+    assert "an even sample of 1,500,000" in " ".join(answer_text(sampled).split())
+    assert "sample" not in answer_text(summary)
 
 
 def test_a_pair_is_said_in_words(analysis):

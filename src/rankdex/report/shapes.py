@@ -32,7 +32,8 @@ def stretches(x: Floats, y: Floats, shares: Floats, is_clear: Callable[[int, int
     ends, slopes = _bends((x - x[0]) / np.ptp(x), y if rising else -y, shares)
     found: list[Stretch] = []
     for (start, end), pace in zip(pairwise(ends), slopes / max(slopes.max(), 1e-300), strict=True):
-        flat = pace < FLAT and abs(y[end] - y[start]) < MOSTLY_DONE * np.ptp(y)
+        rise = (y[end] - y[start]) / np.ptp(y) * (1 if rising else -1)
+        flat = rise <= 0 or (pace < FLAT and rise < MOSTLY_DONE)
         trend: Trend = "flat" if flat else "rises" if rising else "falls"
         label: tuple[Trend, Pace] = (trend, "steady" if flat else "slow" if pace < SLOW else "quick")
         found.append((found.pop()[0] if found and found[-1][2:] == label else start, end, *label))

@@ -60,7 +60,8 @@ def alike(values: Sequence[float], sign: bool = False) -> list[str]:
 
 def cell(value: float) -> str:
     """A value of a column, whole. What may be a year or a postcode has no separator."""
-    return number(value, 12).replace(",", "") if abs(value) < 100_000 else number(value, 12)
+    plain_figures = abs(value) < 10_000 or (abs(value) < 100_000 and value % 100 != 0)
+    return number(value, 12).replace(",", "") if plain_figures else number(value, 12)
 
 
 def label(value: float | str) -> str:

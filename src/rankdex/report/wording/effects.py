@@ -14,6 +14,7 @@ Arrow = Literal["up", "down", "both"]
 
 MOST_TURNS = 3  # nobody follows more in a sentence
 FEW_UNITS = 25  # over a span no longer than this, such as years of schooling, people ask about one unit
+STEADY_RATES = 2.0  # one percentage stands for all stretches only if theirs are within this factor of each other
 _CYCLES = {"season": ("time of year", "in"), "weekday": ("day of the week", "on"), "hour": ("hour of the day", "at")}
 _VERBS = {"rises": "rises", "falls": "falls", "flat": "stays level"}
 
@@ -135,9 +136,11 @@ class EffectWording:
         step = 1.0 if in_units else round_step((end - start) / 3, driver.kind == "date")
         share = step / (end - start)
         amount = self.units.amount(abs(share * sum(each.estimate for each in effects)))
-        ratios = [each.ratio for each in effects if each.ratio]
-        if self.summary.effect_on.ratio == "value" and len(ratios) == len(effects):
-            amount += f" ({number(100 * abs(math.prod(ratios) ** share - 1), 2)}%)"
+        rates = [math.log(each.ratio or 1) / (position(each.end) - position(each.start)) for each in effects]
+        alike = min(rates) * max(rates) > 0 and max(map(abs, rates)) <= STEADY_RATES * min(map(abs, rates))
+        if self.summary.effect_on.ratio == "value" and alike:
+            ratio = math.prod(each.ratio or 1 for each in effects) ** share
+            amount += f" ({number(100 * abs(ratio - 1), 2)}%)"
         each = duration(step) if driver.kind == "date" else f"{number(step)} more"
         return f", by about {amount} for each {each} from {value_of(effects[0].start)} to {value_of(effects[-1].end)}"
 

@@ -57,7 +57,8 @@ class Opening:
             verdict = self._question(adjusted=False) if self.summary.validation.resamples else ""
             return f"The model holds only {all_named(forced)}, included on request. {verdict}".rstrip()
         if not found:
-            none = f"None of the {total:,} columns examined shows a" if total > 1 else "The column examined shows no"
+            few = {1: "The column examined shows no", 2: "Neither of the two columns examined shows a"}
+            none = few.get(total, f"None of the {total:,} columns examined shows a")
             return f"{none} clear link with {self.response}."
         question = self._question()
         answer = self._found([driver for driver in self.leading if not driver.forced], len(found))
@@ -69,7 +70,7 @@ class Opening:
         clear = [driver.column for driver in asked if any(effect.is_clear for effect in driver.effects)]
         unclear = [driver.column for driver in asked if driver.column not in clear]
         if asked and not self.summary.validation.resamples:
-            return f"{all_named(clear)} {'is' if len(clear) == 1 else 'are'} included on request."
+            return f"{all_named([each.column for each in asked])} {'are' if asked[1:] else 'is'} included on request."
         verdicts = [
             f"{all_named(names)} {verbs[len(names) > 1]} {verdict} link with {self.response}"
             for names, verbs, verdict in ((clear, ("has", "have"), "a clear"), (unclear, ("shows", "show"), "no clear"))
@@ -159,6 +160,8 @@ class Opening:
     def rows(self) -> str:
         used, read = self.data.rows_used, self.data.rows_read
         text = f"All {read:,} rows were used." if used == read else f"{used:,} of the {read:,} rows were used."
+        if fitted := self.summary.index.form.get("rows"):
+            text += f" The model was fitted to an even sample of {fitted:,} of them."
         if censored := self.data.censored_rows:
             text += f" In {censored:,} of them, the true {self.response} lies beyond the recorded one."
         return text
