@@ -145,8 +145,8 @@ class Opening:
         parts = [f"The analysis was repeated {counted(checks.resamples, 'time')}, each time on a part of the rows."]
         if any(not driver.forced for driver in self.summary.drivers):
             parts.append(
-                f"A firm column was chosen again in at least {FIRM:.0%} of these repeats, a "
-                f"likely one in at least {LIKELY:.0%}, and a tentative one in fewer."
+                f"A firm column was chosen again in at least {FIRM:.0%} of these repeats, and stands out from luck and "
+                f"from similar columns; a likely one in at least {LIKELY:.0%}; a tentative one in fewer."
             )
         if checks.alternates:
             parts.append("" if checks.unstable else self.turns())
