@@ -188,6 +188,11 @@ DESIGNS: dict[str, Callable[[Generator, float], Case]] = {
 }
 
 
+# Designs that hold less evidence get a larger slope, so that x has a z of about 7 in a fit told the truth.
+SLOPES = {"random walks, short": 0.8, "random walks plus noise": 0.8, "bad join": 0.7, "bad join, uneven": 0.65}
+SLOPES |= {"visits, x by unit": 0.55, "schools": 0.55}
+
+
 def analysed(case: Case, resamples: int) -> tuple["rankdex.Analysis", set[str]]:
     """The analysis, and the columns that it calls firm."""
     analysis = rankdex.analyse(case.table, "y", settings={"validation.resamples": resamples}, **case.options)
@@ -199,7 +204,7 @@ def rates(name: str, runs: range, resamples: int) -> np.ndarray:
     outcomes = []
     for run in runs:
         _, by_chance = analysed(DESIGNS[name](np.random.default_rng([run, 0]), 0.0), resamples)
-        case = DESIGNS[name](np.random.default_rng([run, 1]), SLOPE)
+        case = DESIGNS[name](np.random.default_rng([run, 1]), SLOPES.get(name, SLOPE))
         analysis, firm = analysed(case, resamples)
         effect = analysis.effect("x", 0, 1)
         false = [any(column.startswith("idle") for column in columns) for columns in (by_chance, firm)]
