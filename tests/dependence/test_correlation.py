@@ -79,6 +79,21 @@ def test_shocks_that_a_panels_units_share_are_a_part_of_their_own():
     assert_allclose([found.unit, found.serial, found.white, found.period], [0.15, 0.2, 0.15, 0.5], atol=0.05)
 
 
+@pytest.mark.parametrize(("lag", "rounds"), [(1, 1), (12, 0)])
+def test_lags_whiten_momentum_and_cycles_across_gaps(lag, rounds):
+    rng = np.random.default_rng(7)
+    shocks, months = rng.normal(size=600), np.arange(600).astype("M8[M]").astype("M8[D]").astype(float)
+    series = lfilter([1], [1, *[0] * (lag - 1), -0.7], shocks)
+    series, weights = series.cumsum() if rounds else series, 1.0 * (np.arange(600) // 50 != 4)
+    correlation = Layout.of(None, months).estimate(series, weights)
+    whitened = correlation.whiten(weights * (series - series.mean()))
+    assert np.corrcoef(whitened[300:], shocks[300:])[0, 1] > 0.95
+    root = correlation.whiten(np.eye(600))
+    assert_allclose(correlation.solve(shocks), root @ root.T @ shocks, atol=1e-6)
+    absent = 50 * np.log(correlation.record.white)
+    assert correlation.log_determinant == pytest.approx(-2 * np.linalg.slogdet(root)[1] - absent)
+
+
 def test_independent_rows_are_left_alone():
     rng = np.random.default_rng(2)
     layouts = [Layout.of(np.arange(200) // 10, None), Layout.of(None, np.arange(200.0))]

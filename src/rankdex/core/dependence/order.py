@@ -18,6 +18,7 @@ LARGEST_SHARE = 0.7
 FEWEST_TIMES = 10  # for a time that many rows share; fewer are better fitted as a column
 RANKED = 0.9  # a rank correlation of the response with the row number that suggests sorting by a close relative of it
 MOST_TESTED = 3
+MOST_KEYS = 500  # from each end of a wide table, where its labels and sort keys stand
 YEARS = (1500, 2200)
 
 
@@ -68,7 +69,7 @@ def find_file_order(pilot: Pilot, columns: Sequence[Column], units: Ints | None)
     """Only the order that no sorting explains counts, so a sorted table gives the answer of a shuffled one."""
     problem = pilot.problem
     times = np.arange(len(problem.y), dtype=np.float64)
-    keys = _sort_keys(problem, columns)
+    keys = _sort_keys(problem, list(columns))
     if keys is None:
         if not _wanders(problem):
             return None
@@ -127,10 +128,10 @@ def _is_sorted(steps: Floats, share: float = 1.0) -> bool:
     return bool(max(rises, falls) >= max(share * (rises + falls), 1))
 
 
-def _sort_keys(problem: Problem, columns: Sequence[Column]) -> list[Column] | None:
+def _sort_keys(problem: Problem, columns: list[Column]) -> list[Column] | None:
     """The columns that the file is sorted by, outermost first. None if they, or the response, leave no other order."""
     rows = surveyed(problem)
-    candidates = [(column, column.values[rows]) for column in columns]
+    candidates = [(column, column.values[rows]) for column in columns[:MOST_KEYS] + columns[MOST_KEYS:][-MOST_KEYS:]]
     if any(column.tells_time and _is_sorted(np.diff(values)) for column, values in candidates):
         return []
     if abs(np.corrcoef(rank_scores(problem.y[rows]), rows)[0, 1]) >= RANKED:

@@ -55,8 +55,10 @@ class Grouping:
         later = np.flatnonzero(self.rows != self.first[self.codes])
         later = later[:: 1 + len(later) // 500]
         x, rows, firsts = self.problem.x, self.rows[later], self.first[self.codes[later]]
-        within, between = differ(x[rows], x[firsts]), differ(x[rows], x[np.roll(firsts, len(firsts) // 2 + 1)])
-        return np.flatnonzero((within.sum(0) <= (1 - NEARLY_ALL) * between.sum(0)) & (between.sum(0) >= 5))
+        hopeful = np.flatnonzero(differ(x[rows[:10]], x[firsts[:10]]).mean(axis=0) < 0.5)  # spares a wide table
+        own, first, other = (x[np.ix_(each, hopeful)] for each in (rows, firsts, np.roll(firsts, len(rows) // 2 + 1)))
+        within, between = differ(own, first).sum(axis=0), differ(own, other).sum(axis=0)
+        return hopeful[(within <= (1 - NEARLY_ALL) * between) & (between >= FEWEST_NAMED)]
 
     @cached_property
     def synonyms(self) -> list[int]:

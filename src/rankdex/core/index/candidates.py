@@ -134,9 +134,10 @@ class Candidates:
             feature = self.catalogue.feature(column, kind)
             if feature is None or feature in present or (kind == "values" and feature.axis.cells > MOST_LEVELS):
                 continue
-            if kind == "levels" and (self.forced[self.predictors.groups[column]] or feature.axis.cells <= 4):
-                yield np.inf, (column,), kind, 0
-            elif kind in ("season", "hour"):  # a look at each cell by itself would miss a smooth cycle
+            smooth = kind in ("season", "hour")  # a look at each cell by itself would miss these
+            if smooth or (
+                kind == "levels" and (self.forced[self.predictors.groups[column]] or feature.axis.cells <= 4)
+            ):
                 yield np.inf, (column,), kind, 0
             elif self.catalogue.block((column,), kind, 0) not in present:
                 gain, cost = (

@@ -8,7 +8,7 @@ from rankdex.core.dependence.correlation import Correlation
 from rankdex.core.index.forms import LINE, Complexity, Curves, FormSearch, Limits
 from rankdex.core.index.likelihood import maximise, row_terms
 from rankdex.core.index.predictors import Predictors
-from rankdex.core.index.response import Scale
+from rankdex.core.index.response import FEW_VALUES, Scale
 from rankdex.core.index.working import KNOWN, Normal, Working
 from rankdex.core.problem import Floats
 
@@ -31,12 +31,12 @@ class Transformed:
         response, normal = self.response, self.response.normal
         value = self.without_index(self._start, 0) + self._start.log_jacobian * response.count
         link = self.line(self._start, 1.0, self._first._replace(tail=max(self._first.tail, int(response.two_valued))))
-        values = response.scores if self._start is normal else self._start.rows.low
+        values = response.scores if self._start is normal else self._start.values[response.level]
         return replace(Normal(values, response.weights).start(), log_likelihood=value, link=link)
 
     def starts_anew(self, correlation: Correlation) -> bool:
         """Whether dependent rows call for another scale to start on: ranks distort the steps of a random walk."""
-        if self.response.all_exact:
+        if self._has_steps:
             flat = np.zeros(self.predictors.length)
             self._start = self._whitened_line(flat, correlation, self.line(self._start)).scale
         return self._start is not self.response.normal
@@ -45,7 +45,7 @@ class Transformed:
         curves, count = last.link.moved(mean, sd), self.predictors.count
         if search:
             forms = self.forms(index, freedom, SEARCH_ROWS, last.share)
-            if last.correlation is not None and self.response.all_exact:
+            if last.correlation is not None and self._has_steps:
                 curves = self._whitened_line(index, last.correlation, curves)
                 self.scales = [curves.scale]
             curves, self.scales = forms.best(self.scales, curves)
@@ -90,15 +90,24 @@ class Transformed:
         log_spread = np.full(1, -0.7 * scale.rows.fixed_spread)
         return Curves(scale, complexity, _ENDS, level + slope * _ENDS, np.zeros(1), log_spread)
 
+    @property
+    def _has_steps(self) -> bool:
+        """Whether the change from one row to the next can be measured."""
+        return self.response.censored is None and (self.response.all_exact or len(self.response.values) > FEW_VALUES)
+
     def _whitened_line(self, index: Floats, correlation: Correlation, curves: Curves) -> Curves:
         """Dependent rows may have any marginal distribution, so the scale is chosen for the noise's innovations."""
         response, root = self.response, np.sqrt(self.predictors.weights)
         design, fits = correlation.whiten(np.array([root, root * index])).T, []
         for scale in response.scales:
-            target = correlation.whiten(root * scale.rows.low)
+            target = correlation.whiten(root * scale.values[response.level])
             coef = np.linalg.lstsq(design, target)[0]
             variance = np.sum((target - design @ coef) ** 2) / response.count + 1e-14
-            value = response.count * (scale.log_jacobian - np.log(variance) / 2) - scale.parameters
+            if response.has_blocks:  # a tied value's chance is the density times its width on the scale
+                jacobian = response.seen @ np.log(np.gradient(scale.values) + 1e-300)
+            else:
+                jacobian = response.count * scale.log_jacobian - scale.parameters
+            value = jacobian - response.count * np.log(variance) / 2
             fits.append((value, self.line(scale, coef[1], LINE, coef[0])))
         best = max(fits, key=lambda fit: fit[0])[1]
         return curves if best.scale is curves.scale else best
