@@ -129,6 +129,12 @@ def test_each_city_is_a_series_and_stays_a_predictor(dated):
     assert_array_equal(times, month)
 
 
+def test_rows_that_share_a_date_are_counted_by_it():
+    days, y, x, rng = grouped(60, balanced=False)
+    structure = found(y, [*x, *rng.normal(size=(2, 60))[:, days]], Column("when", days, date=True))
+    assert (structure.unit, structure.order) == (None, "when")
+
+
 def test_a_day_of_the_month_is_no_order():
     rng = np.random.default_rng(0)
     day = rng.integers(1, 32, 2000)

@@ -30,7 +30,8 @@ def find_structure(
     if len(problem.y) >= FEWEST_ROWS and (units is None or times is None):
         aside, pilot = list(aside), Pilot(problem)
         candidates = groupings(problem, columns, aside) if units is None else []
-        if (alike := find_unit(pilot, candidates)) is not None:
+        clocks = [position for position, column in enumerate(columns) if column.tells_time]
+        if (alike := find_unit(pilot, candidates, clocks)) is not None:
             kept = any(problem.keep[j] and column is alike.column for j, column in enumerate(columns))
             units = codes_of(alike.column.values)
             found = found.with_unit(alike.column.name, alike.set_aside and not kept, alike.evidence.parts.unit_share)

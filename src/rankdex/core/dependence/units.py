@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -129,11 +130,18 @@ def groupings(problem: Problem, columns: Sequence[Column], aside: Sequence[Colum
     return [grouping for grouping in found if grouping.repeats and not grouping.column.date]
 
 
-def find_unit(pilot: Pilot, candidates: Sequence[Grouping]) -> Unit | None:
+def find_unit(pilot: Pilot, candidates: Sequence[Grouping], clocks: Sequence[int]) -> Unit | None:
+    """`clocks` are the columns of x that tell the time. A number that only describes the times is no unit."""
+    possible = (each for each in candidates if each.may_be_unit)
     found = []
-    for grouping in [each for each in candidates if each.may_be_unit][:MOST_TESTED]:
+    for grouping in islice(
+        (each for each in possible if each.names_things or not np.isin(clocks, each.attributes).any()), MOST_TESTED
+    ):
         evidence = pilot.evidence(codes_of(grouping.column.values), None, grouping.synonyms)
         if evidence.parts.unit and evidence.gain >= LEAST_GAIN:
             found.append(Unit(grouping.column, bool(grouping.names_things), evidence))
-    # Of two that group the rows alike, such as a name and a number, the one that names things.
-    return max(found, key=lambda unit: unit.evidence.gain * (1 + 0.1 * unit.set_aside), default=None)
+    # Of several that group the rows alike, the likeliest label, which comes first.
+    most = max((unit.evidence.gain for unit in found), default=0.0)
+    return max(
+        (unit for unit in found if unit.evidence.gain >= 0.9 * most), key=lambda unit: unit.set_aside, default=None
+    )
