@@ -95,3 +95,12 @@ def test_a_slight_factor_is_not_lost_in_the_overdispersion_that_it_causes():
         table = pd.DataFrame(dict(zip("abc", np.array([*"pqrs"])[cells], strict=True)) | {"n": exposure, "y": counts})
         found += len(fitted(table, exposure="n")[1].selected) == 3
     assert found >= 9
+
+
+def test_postal_codes_are_levels_and_a_wavy_dose_is_a_curve():
+    for run in range(6):
+        rng = np.random.default_rng(run)
+        table = DESIGNS["zip codes"](rng, SLOPE).table.assign(dose=rng.integers(0, 30, 600) * 5)
+        design, model = fitted(table.assign(y=table.y + 1.5 * np.sin(table.dose / 15)))
+        forms = [model.form_of(design.schema.column_names.index(name)) for name in ("zip", "dose")]
+        assert forms == ["levels", "curve"]

@@ -19,7 +19,7 @@ from rankdex.core.dependence.record import Dependence
 from rankdex.core.problem import Floats, Ints
 
 # Three parameters need no more cells than this. They are taken in stretches, so that neighbours stay together.
-MOST_CELLS, STRETCH = 20_000, 2_000
+MOST_CELLS, STRETCH = 6_000, 600
 ROUNDING = 1e-20  # a variance of standardised residuals that is nothing else
 FEWEST_SHARING = 3  # units in a usual period, for its shock to be told from their own noise
 MOST_PERIODS, MOST_PERIOD_WORK = 400, 20_000_000  # each period costs a pass over the rows

@@ -22,6 +22,7 @@ MOST_CANDIDATES, MOST_TESTED = 50, 6
 FEWEST_NAMED, FEWEST_UNNAMED = 5, 10  # labels; fewer are a category, whose levels the reader wants to see
 FEWEST_BALANCED = 25  # labels of equal size; more than the months or the hours, which come balanced too
 FEWEST_SMALL, SMALL = 50, 10  # so many labels of so few rows each are no finding, whatever they are called
+MOST_TRAITS = 4  # levels of a factor such as sex or arm. A wider one, such as a postal code's city, only nests labels
 LONG = 50  # rows for each label, from which its own level is known well enough to report
 NEARLY_ALL = 0.95  # real tables have a few slips
 MOSTLY = 0.8  # with room for dropouts, or for a table sorted in several lots
@@ -72,7 +73,7 @@ class Grouping:
         """Whether a column tells of its labels, such as a patient's age, and is not just computed from them."""
         others = [column for column in self.attributes if column != self.position and column not in self.synonyms]
         if self.column.labels is not None:
-            return bool(others)
+            return bool((self.problem.level_counts[others] <= MOST_TRAITS).any())
         return any(neighbours_correlation(self.problem.x[self.first, column]) < SMOOTH for column in others)
 
     @property

@@ -63,7 +63,7 @@ def assemble(catalogue: Catalogue, selection: Selection) -> Assembly:
         own = {
             features[0].axis.kind: (features[0], values) for features, values in tables.items() if len(features) == 1
         }
-        if "number" in own or ("values" in own and column in plain):
+        if "number" in own or ("values" in own and column in plain and not catalogue.is_unordered(column)):
             pieces.append(
                 _curve(catalogue, column, plain.pop(column, 0.0), own.pop("number", None), own.pop("values", None))
             )

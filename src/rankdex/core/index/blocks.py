@@ -27,6 +27,8 @@ ROWS_TO_ORDER = 5  # the mean of fewer is mostly their noise, which the pair wou
 MOST_LEVELS = 300  # of a factor that is not absorbed; the rarest count as typical
 LEAST_VALUES = 4  # fewer whole numbers are as well described by a curve
 ROWS_A_VALUE = 3  # whole numbers that repeat less are a quantity
+LEAST_CODES = 10  # fewer levels may zigzag by their nature
+UNORDERED = 0.4  # neighbouring levels' effects correlate less than this in 19 of 20 random orders of 15
 PERIODS: dict[Kind, float] = {"season": 365.25, "weekday": 7.0, "hour": 1.0}  # in days
 LEAST_CYCLES = 1.5  # within fewer, a cycle cannot be told from the trend
 
@@ -161,6 +163,7 @@ class Catalogue:
     def __init__(self, predictors: Predictors) -> None:
         self.predictors = predictors
         self.feature, self.side, self.block = cache(self._feature), cache(self._side), cache(self._block)
+        self.is_unordered = cache(self._is_unordered)
 
     def axis(self, column: int, **fields: object) -> Axis:
         fill, codes = self.predictors.coding.fill[column], self.predictors.codes.get(column, _NO_POSITIONS)
@@ -186,6 +189,22 @@ class Catalogue:
             axis = Axis(column=column, kind=kind, levels=int(predictors.levels[column]))
         feature = Feature(axis, axis.positions(values), predictors.weights)
         return feature if kind == "number" or np.count_nonzero(feature.mass) > 1 else None
+
+    def _is_unordered(self, column: int) -> bool:
+        """Whole numbers that clearly differ in response, neighbours as much as any two, as postal codes do.
+
+        A curve with a knot at each would fit them as well as levels do, and would be read as a quantity's effect.
+        """
+        predictors = self.predictors
+        feature = self.feature(column, "values") if predictors.is_whole[column] else None
+        if feature is None or len(feature.axis.knots) < LEAST_CODES or predictors.dates[column]:
+            return False
+        scores, count = predictors.response.scores, len(feature.axis.knots)
+        sums, mass = np.bincount(feature.nearest, feature.weights * scores)[:count], feature.mass[:count]
+        tests = (sums - mass * sums.sum() / mass.sum()) / np.sqrt(mass)
+        noise = (feature.weights @ scores**2 - tests @ tests) / (predictors.count - count)
+        signal = np.mean(tests**2) - noise
+        return bool(signal > 2 * noise and np.mean(tests[1:] * tests[:-1]) < UNORDERED * signal)
 
     def _side(self, column: int) -> Side | None:
         if not self.predictors.levels[column]:

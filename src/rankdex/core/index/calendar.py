@@ -14,11 +14,12 @@ SWEEPS = 3  # of backfitting; a trend and its cycles are nearly orthogonal
 
 
 def clocks(problem: Problem) -> Ints:
-    """The columns that hold the rows' times."""
+    """The columns that hold the rows' times. Across many units, a trend without cycles stands out by itself."""
     if problem.times is None:
         return np.zeros(0, dtype=np.int64)
     some = slice(None, None, 1 + len(problem.y) // 100)
-    return np.flatnonzero(np.mean(problem.x[some] == problem.times[some, None], axis=0) > 0.5)
+    same = np.mean(problem.x[some] == problem.times[some, None], axis=0) > 0.5
+    return np.flatnonzero(same & (problem.units is None or (problem.dates is not None and problem.dates)))
 
 
 def from_calendar(search: Search, family: Family, column: int, terms: str) -> State:

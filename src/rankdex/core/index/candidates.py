@@ -169,7 +169,9 @@ class Candidates:
         lines = strongest[predictors.is_line[strongest] & (predictors.knot_counts[strongest] > 2)]
         surplus[lines[: CLOSELY_PAIRED[0]], 0] = np.inf
         found: list[Candidate] = [
-            (surplus[j, band], (j,), "number", band) for j, band in np.argwhere(surplus > -np.inf).tolist()
+            (surplus[j, band], (j,), "number", band)
+            for j, band in np.argwhere(surplus > -np.inf).tolist()
+            if not self.catalogue.is_unordered(j)
         ]
         if not pairs:
             return found
