@@ -84,7 +84,7 @@ def claims() -> Iterator[Check]:
     effect = analysis.effect("Age", "<25", ">35")
     yield "over 35 against under 25 is 0.58 (0.51 to 0.67)", _ratio(effect), abs(effect.ratio - 0.58) < 0.04
     effect = analysis.effect("District", 1, 4)
-    yield "District 4 against 1 is 1.26", _ratio(effect), abs(effect.ratio - 1.26) < 0.07
+    yield "District 4 against 1 is 1.26", _ratio(effect), abs(effect.ratio - 1.26) < 0.07 and effect.ratio_lower > 1
     for district in (2, 3):
         effect = analysis.effect("District", 1, district)
         yield (

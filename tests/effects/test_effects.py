@@ -10,6 +10,7 @@ from rankdex.core.effects.effects import Effects
 from rankdex.core.errors import InputError
 from rankdex.core.index.fit import fit_index
 from rankdex.core.problem import Problem
+from rankdex.core.validation.results import Adjustment
 from rankdex.core.validation.validate import validate
 from tests.validation.harness import OPTIONS, table
 
@@ -97,6 +98,16 @@ def test_a_column_that_was_left_out_has_no_effect_but_an_interval():
     assert (5 not in effects.model.selected, effect.estimate) == (True, 0)
     assert effect.lower <= 0 <= effect.upper
     assert effect.upper - effect.lower == pytest.approx(2 * 1.96 * 0.5 / 300**0.5, rel=0.3)
+
+
+def test_a_clear_comparison_excludes_zero_even_if_refits_seldom_choose_its_column():
+    x, y, _ = table()
+    problem = Problem.of(x, y)
+    model = fit_index(problem)
+    seldom = validate(problem, model, OPTIONS, 5).model_copy(update={"frequency": np.full(8, 0.2)})
+    assert Effects(problem, model, seldom).compare(0, 0, 1).lower > 0.8
+    doubted = seldom.model_copy(update={"adjustments": {0: Adjustment(doubtful=True)}})
+    assert Effects(problem, model, doubted).compare(0, 0, 1).lower == 0
 
 
 def test_a_curves_band_is_that_of_its_comparisons():

@@ -72,6 +72,7 @@ def test_dates_are_rounded_by_the_calendar_and_grades_not_at_all():
     ends = np.ravel(Values.of(days, np.ones(len(days)), days=True).stretches()).astype("datetime64[D]")
     assert all(str(end).endswith("-01-01") for end in ends)
     assert Values.of(np.array([0, 0.5, 1]), np.array([260.0, 30, 20])).step() == (0, 0.5)
+    assert Values.of(np.arange(0.0, 35, 5), np.ones(7)).step() == (15, 20)
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

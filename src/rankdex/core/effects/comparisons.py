@@ -16,7 +16,7 @@ GRID_POINTS = 40  # a plotted curve looks smooth with so many
 CUTS = np.array([0.05, 0.35, 0.65, 0.95])  # three stretches can show a rise, a bend and a fall
 LEEWAY = 0.04  # the share of the rows by which a value may move in order to be round
 PLOTTED = np.array([0.005, 0.995])  # beyond, a few rows would take most of the axis
-COUNTED_RANGE = 25  # whole numbers of no wider range, such as rooms or years of school, are read one at a time
+COUNTED_STEPS = 25  # whole numbers with no more steps, such as rooms or years of school, are read one at a time
 FEW_VALUES = 5  # a column with no more is a scale of grades, and a value between two of them means nothing
 ONE_SD = np.array([0.16, 0.84])
 
@@ -71,15 +71,14 @@ class Values:
         return np.sort(self.distinct[np.argsort(-self.rows, kind="stable")[:most]])
 
     def step(self) -> tuple[float, float]:
-        """A round step of about one standard deviation, which wild values do not inflate, around the middle."""
-        if len(self.distinct) <= FEW_VALUES:
+        """Around the middle: to the next value that occurs, or a round step of about one robust standard deviation."""
+        first, last = self.distinct[[0, -1]]
+        whole = bool((self.distinct == self.distinct.round()).all())
+        counted = whole and last - first <= COUNTED_STEPS * np.diff(self.distinct).min()
+        if counted or len(self.distinct) <= FEW_VALUES:
             place = min(int(np.searchsorted(self.distinct, self.typical)), len(self.distinct) - 2)
             return float(self.distinct[place]), float(self.distinct[place + 1])
-        first, last = self.distinct[[0, -1]]
-        step = round_step(float(np.ptp(self.quantiles(ONE_SD)) / 2 or (last - first) / 4), self.days)
-        whole = bool((self.distinct == self.distinct.round()).all())
-        if whole:
-            step = 1.0 if last - first <= COUNTED_RANGE else max(step, 1.0)
+        step = max(round_step(float(np.ptp(self.quantiles(ONE_SD)) / 2 or (last - first) / 4), self.days), 1.0 * whole)
         middle = float(np.clip(self.quantiles(np.array([0.5]))[0] - step / 2, first, last - step))
         start = self._roundest(max(middle - step / 2, first), middle, min(middle + step / 2, last - step))
         start = float(round(start)) if whole else start

@@ -12,7 +12,7 @@ from rankdex.core.index.fit import fit_index
 from rankdex.core.index.linearise import Linearisation, linearise
 from rankdex.core.index.model import IndexModel
 from rankdex.core.problem import Floats, Problem
-from rankdex.core.validation.intervals import Evidence, interval
+from rankdex.core.validation.intervals import Evidence, bonferroni_z, interval
 from rankdex.core.validation.results import Adjustment, Refit, Validation
 from rankdex.core.validation.stability import is_sure
 
@@ -106,15 +106,21 @@ class Estimator:
             deviation[:, known] = (self._estimates(rows, change, starts, ends) - centre)[:, known]
         frequency = len(holding) / validation.resamples if change.cycle else validation.frequency[column]
         adjustment = validation.adjustments.get(column, Adjustment())
+        errors = self._conditional_errors(change, starts, ends)
+        sure = np.full(len(starts), is_sure(frequency, adjustment))
+        if not change.cycle:  # whose peak and trough are picked from many
+            # One level can be clear in a factor that, as a whole, the refits often do without.
+            clear = np.abs(estimates[0]) > bonferroni_z(self.problem.x.shape[1]) * errors[0]
+            sure |= self.problem.keep[column] | (clear & (not adjustment.doubtful))
         evidence = Evidence(
             deviations,
             np.array([refit.share for refit, _ in holding]),
             adjustment,
-            sure=bool(is_sure(frequency, adjustment) or (self.problem.keep[column] and not change.cycle)),
+            sure=sure,
             freedom=validation.freedom,
             smoothed=column in self.model.curved and not change.cycle,
         )
-        limits = interval(estimates, self._conditional_errors(change, starts, ends), evidence)
+        limits = interval(estimates, errors, evidence)
         return _agreeing(estimates, limits) if self.measure.ratio else limits
 
     def _conditional_errors(self, change: Change, starts: Floats, ends: Floats) -> Floats:

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from rankdex.core.index.model import IndexModel
-from rankdex.core.problem import Floats, Problem
+from rankdex.core.problem import Floats, Ints, Mask, Problem
 from rankdex.core.validation.results import Adjustment, Refit
 from rankdex.core.validation.stability import LEAST_REFITS, is_sure
 from rankdex.core.validation.working import WorkingModel
@@ -36,7 +36,7 @@ class Evidence:
     deviations: Floats  # of each refit that holds the column, from the estimates; NaN where it has no estimate
     shares: Floats  # of the evidence, that those refits saw
     adjustment: Adjustment
-    sure: bool  # the column is not in by luck
+    sure: Mask | bool  # the estimates are not there by luck
     freedom: float
     smoothed: bool = False  # the estimates are read from a curve
 
@@ -62,8 +62,12 @@ def interval(estimates: Floats, conditional_errors: Floats, evidence: Evidence) 
     moved = estimates * evidence.adjustment.factor
     moved_reach = np.maximum(reach, quantile * np.hypot(conditional_errors, estimates * evidence.adjustment.error))
     ends = [estimates - reach, estimates + reach, moved - moved_reach, moved + moved_reach]
-    ends += [] if evidence.sure else [np.zeros_like(estimates)]
+    ends.append(np.where(evidence.sure, estimates, 0.0))
     return np.array([np.min(ends, axis=0), np.max(ends, axis=0)])
+
+
+def bonferroni_z(tests: Ints | int) -> Floats:
+    return -ndtri((1 - UPPER_LEVEL) / tests)
 
 
 def adjustments(working: WorkingModel) -> dict[int, Adjustment]:
@@ -87,9 +91,9 @@ def _doubtful(working: WorkingModel) -> list[bool]:
     """A column must pass a Bonferroni test over all the columns. Beside each one that it could be mistaken for, it
     must pass another over those, since it may be only the luckiest of them. A pair's columns are not tested alone."""
     z, model = working.z_statistics(), working.model
-    bar = -ndtri((1 - UPPER_LEVEL) / working.problem.x.shape[1])
+    bar = bonferroni_z(working.problem.x.shape[1])
     rivals = np.maximum((z < bar).sum(axis=1), 1)
-    clear = (z[:, 0] > bar) & (z.min(axis=1) > -ndtri((1 - UPPER_LEVEL) / rivals))
+    clear = (z[:, 0] > bar) & (z.min(axis=1) > bonferroni_z(rivals))
     return (~clear & ~np.isin(model.selected, model.pairs)).tolist()
 
 
