@@ -110,6 +110,16 @@ def test_a_clear_comparison_excludes_zero_even_if_refits_seldom_choose_its_colum
     assert Effects(problem, model, doubted).compare(0, 0, 1).lower == 0
 
 
+def test_a_code_that_the_model_treats_as_typical_is_no_surer_than_its_rows():
+    x, y, _ = table()
+    x[np.argsort(np.abs(x[:, 0]))[:12], 0] = 99999
+    effects = effects_of(Problem.of(x, y), 5)
+    assert "gap" not in [term.form for term in effects.model.terms]
+    code = effects.defaults(0)[-1]
+    assert (code.kind, code.rows) == ("code", 12)
+    assert 0.9 < (code.upper - code.lower) / (2 * 1.96 * 0.5 / 12**0.5) < 2.5
+
+
 def test_a_curves_band_is_that_of_its_comparisons():
     x, y, _ = table(500)
     effects = effects_of(Problem.of(x, y + x[:, 2] ** 2), 10)

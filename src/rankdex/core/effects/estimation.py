@@ -127,13 +127,26 @@ class Estimator:
         """Given the terms and the link, by the delta method: from the errors of the index's change and of its level."""
         rows, linearised = self._few_rows, self._linearised
         errors = [linearised.error(rows.contrast(change, *each)) for each in zip(starts, ends, strict=True)]
-        before, after, half = rows.index(change, starts), rows.index(change, ends), np.array(errors)[:, None] / 2
+        unfitted = sum(self._unfitted_variances(change.column, values) for values in (starts, ends))
+        half = np.sqrt(np.square(errors) + unfitted)[:, None] / 2
+        before, after = rows.index(change, starts), rows.index(change, ends)
 
         def moved(start_by: Floats, end_by: Floats) -> Floats:
             return self._compared(rows, *self.measure.at(rows.model, np.array([before + start_by, after + end_by])))
 
         level = 1 / np.sqrt(linearised.information.sum())
         return np.hypot(moved(-half, half) - moved(half, -half), moved(level, level) - moved(-level, -level)) / 2
+
+    def _unfitted_variances(self, column: int, values: Floats) -> Floats:
+        """A gap or a code with no term of its own is predicted as typical. Its rows show how far off that may be."""
+        variances, linearised = np.zeros(len(values)), self._linearised
+        if any(term.form == "gap" and column in term.columns for term in self.model.terms):
+            return variances
+        for place in np.flatnonzero(np.isnan(values) | np.isin(values, self.model.codes.get(column, ()))):
+            rows = np.isclose(self.problem.x[:, column], values[place], rtol=0, atol=0, equal_nan=True)
+            if information := linearised.information[rows].sum():
+                variances[place] = 1 / information + (linearised.score[rows].sum() / information) ** 2
+        return variances
 
     def _estimates(self, rows: Counterfactual, change: Change, starts: Floats, ends: Floats) -> Floats:
         return self._compared(rows, *self._before_and_after(rows, change, starts, ends))
