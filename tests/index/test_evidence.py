@@ -11,7 +11,7 @@ from rankdex.core.index.posterior import Regression, posterior
 from rankdex.core.index.pursuit import forward
 
 ROWS, SIZES = 80, np.array([1, 1, 3, 1, 2, 4])  # the first block is forced
-COSTS = Costs(np.array([1.5, 0, 0]), np.array([1.5, 0, 0]), 5.0, 1.0, 5.0, float(ROWS), 1.0)
+COSTS = Costs(np.array([1.5, 0, 0]), np.array([1.5, 0, 0]), 5.0, 1.0, 5.0, float(ROWS))
 
 
 def table(seed):
@@ -25,7 +25,7 @@ def ruled(x, y, alphas, start):
     matrix, needs = residual.T @ residual, np.full((6, 3), -1)
     needs[:, 0] = np.arange(6)
     offer = Offer(np.append(0, SIZES.cumsum()), needs, np.zeros(6), np.arange(6) == 0, np.array([-1] + [COLUMN] * 5))
-    return matrix, *select(matrix, offer, COSTS, float(ROWS), start, alphas, np.array([1.0]))
+    return matrix, *select(matrix, offer, COSTS, float(ROWS), start, alphas, np.array([0.3, 1.0]))
 
 
 def marginal(x, y, alphas):

@@ -100,7 +100,9 @@ def test_forced_columns_stay(model):
     x, y, _ = table(model, 1, 300)
     free = SparseIndex().fit(x, y).support_
     idle = int(np.flatnonzero(~free)[0])
-    assert np.flatnonzero(SparseIndex(keep=[idle]).fit(x, y).support_ != free).tolist() == [idle]
+    forced = SparseIndex(keep=[idle]).fit(x, y)
+    assert set(forced.model_.adjusters) <= {idle - 1, idle + 1}  # its neighbours predict it
+    assert set(forced.model_.selected) == {*np.flatnonzero(free), idle, *forced.model_.adjusters}
 
 
 def test_a_copy_of_a_column_is_reported_and_not_selected_too():

@@ -280,6 +280,6 @@ def test_a_forced_column_is_least_squares_beside_what_predicts_it():
     coef, rss = np.linalg.lstsq(design, y)[:2]
     error = np.sqrt(rss[0] / 397 * np.linalg.inv(design.T @ design)[0, 0])
     step = np.array([[0.5, 0.0], [-0.5, 0.0]])
-    assert -np.diff(model.narrowed().predict(step))[0] == pytest.approx(coef[0], rel=0.03)
+    assert -np.diff(model.narrowed().predict(step))[0] == pytest.approx(coef[0], abs=0.3 * error)
     relative = linearise(model, problem).error([(0, step, np.array([1.0, -1.0]))]) / model.coef[0]
     assert relative == pytest.approx(error / coef[0], rel=0.1)

@@ -43,7 +43,7 @@ class Candidates:
         self._sizes = np.bincount(groups[numbers], minlength=len(forced))
         self._starts = np.cumsum(self._sizes) - self._sizes
         self.alone = self.allowed & (np.bincount(groups)[groups] == 1)  # columns selected together stay lines
-        self._affordable = int(np.clip(np.sqrt(LINE_WORK / predictors.length), FEWEST_LINES, MOST_LINES))
+        self._affordable = int(np.clip(np.sqrt(LINE_WORK / predictors.count), FEWEST_LINES, MOST_LINES))
         self.factors = np.flatnonzero((predictors.levels > 0) & self.allowed).tolist()
         self.free_groups = int(
             np.count_nonzero(np.bincount(groups, predictors.is_line | (predictors.levels > 0)) * ~forced)
@@ -76,7 +76,7 @@ class Candidates:
                 present.add(block)
                 blocks.append(block)
                 room -= len(block) * (surplus < np.inf and kind != "levels")
-        most = self._affordable if terms == "lines" or self.predictors.length < CHEAP_ROWS else FEWEST_LINES
+        most = self._affordable if terms == "lines" or self.predictors.count < CHEAP_ROWS else FEWEST_LINES
         return selection.offering(*self._lines(selection, score, information, most), blocks)
 
     def every_column(self, selection: Selection, working: Working) -> Selection:
@@ -142,7 +142,7 @@ class Candidates:
             elif self.catalogue.block((column,), kind, 0) not in present:
                 gain, cost = (
                     level_gain(feature, score, information)[1],
-                    entry[column] + own_cost(kind, 0) + 2 * (kind == "values"),
+                    entry[column] + own_cost(kind, 0),
                 )
                 if gain > PROMISE * cost:
                     yield gain - cost, (column,), kind, 0

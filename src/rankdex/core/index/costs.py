@@ -11,12 +11,12 @@ from rankdex.core.problem import Floats, Ints, Mask
 
 # For a column, a curve and a pair. Lower ones gain under 1% on real tables, and let a curve or a pair into more than
 # 5% of the fits where lines are true.
-EACH = np.array([1.5, 0.0, -0.7])
-FIRST = np.array([1.5, 2.7, 3.9])
+EACH = np.array([1.5, 0.6, -0.7])
+FIRST = np.array([1.5, 2.1, 3.9])
 ROUGHER = 0.6  # for each band but the smoothest
 SHORT_TABLE = 150  # observations
 LONE_LEVEL = 1.5  # for a level with a prior of its own, besides the choice of it
-GAP = 1.5  # a column's gaps are one more thing to try, beside its line
+OTHER_READING = 2.5  # of a number's gaps, its whole values as levels, or a date's cycle: each is one more try
 
 
 def each_cost(count: float) -> Floats:
@@ -27,11 +27,11 @@ def each_cost(count: float) -> Floats:
 def own_cost(kind: str, band: int, levels: int = 1) -> float:
     if kind == "levels":
         return math.log(levels) + LONE_LEVEL if band else 0.0
-    return GAP if kind == "gap" else ROUGHER * (band > 0)
+    return ROUGHER * (band > 0) if kind in ("number", "pair") else OTHER_READING
 
 
 def family_of(block: Block) -> int:
-    return PAIR if block.kind == "pair" else COLUMN if block.kind in ("levels", "gap") else CURVE
+    return {"number": CURVE, "pair": PAIR}.get(block.kind, COLUMN)
 
 
 def offer_of(selection: Selection, groups: Ints, forced: Mask) -> Offer:

@@ -18,6 +18,7 @@ from rankdex.core.compiled import kernel
 from rankdex.core.problem import Floats, Ints, Mask
 
 COLUMN, CURVE, PAIR = 0, 1, 2  # the families of costs
+LEAST_COST = 1.5  # of a line, levels or gaps, in a column that is in for another reason
 LEAST_GAIN = 0.05  # a change in α that gains less is not worth an update
 SPANNED = 1e-11  # of a block's information: a direction that has less left lies in the span of the others
 MOST_PASSES = 8
@@ -43,7 +44,6 @@ class Costs(NamedTuple):
     forced: float
     most_columns: float
     count: float  # of the observations
-    copies: float  # multiplies the cost of curves and pairs
 
 
 @kernel
@@ -58,8 +58,7 @@ def family_cost(costs: Costs, family: int, members: float, columns: float) -> fl
             math.log((costs.columns + 1) / (members + 1)) + costs.each[0] + costs.first[0] * (members == 0) + crowding
         )
     among = max(used if family == CURVE else used * (used - 1) / 2, members + 1)
-    cost = math.log((among + 1) / (members + 1)) + costs.each[family] + costs.first[family] * (members == 0)
-    return cost * costs.copies
+    return math.log((among + 1) / (members + 1)) + costs.each[family] + costs.first[family] * (members == 0)
 
 
 @kernel
@@ -180,7 +179,7 @@ def _change(matrix: Floats, first: int, s: Floats, vectors: Floats, old: float, 
 @kernel
 def _block_cost(offer: Offer, costs: Costs, b: int, inside: int, users: Ints, members: Floats) -> float:
     """What the block costs beside the others. `inside` is 1 if the counts include it."""
-    cost, columns = offer.extra[b] * (costs.copies if offer.needs[b, 2] >= 0 else 1.0), members[COLUMN]
+    cost, columns = offer.extra[b], members[COLUMN]
     for item in offer.needs[b, :2]:
         columns -= inside and item >= 0 and offer.families[item] == COLUMN and users[item] == 1
     for item in offer.needs[b]:
@@ -188,7 +187,7 @@ def _block_cost(offer: Offer, costs: Costs, b: int, inside: int, users: Ints, me
             family = offer.families[item]
             cost += family_cost(costs, family, columns if family == COLUMN else members[family] - inside, columns)
             columns += family == COLUMN
-    return cost
+    return max(cost, LEAST_COST) if offer.needs[b, 2] < 0 else cost
 
 
 @kernel

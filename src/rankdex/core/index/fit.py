@@ -22,7 +22,7 @@ from rankdex.core.index.predictors import Predictors
 from rankdex.core.index.pruning import fewer_columns
 from rankdex.core.index.rates import Rates
 from rankdex.core.index.response import Response
-from rankdex.core.index.search import MOST_ROUNDS, Search, State
+from rankdex.core.index.search import Search, State
 from rankdex.core.index.transformed import Transformed
 from rankdex.core.index.turning import far_better_turning
 from rankdex.core.index.working import KNOWN, Normal
@@ -32,7 +32,7 @@ DEFAULTS = ModelOptions()
 ROWS_A_FIXED_EFFECT = 20  # with more, that bias is under 5%
 MOST_ROWS = 1_500_000  # a fit holds some 500 bytes for each, and more would move no prediction by a part in 1,000
 ROWS_A_WEIGHT, MOST_WEIGHTS = 3, 30  # for a fit to every column that leaves enough rows, and is quick
-FIRST_ROUNDS = 2  # of lines alone, before curves are tried: one on the scores, and one on the scale that suits them
+FEW_COPIES = 1.1  # real tables have some by chance, and so few change no choice
 CLEAR_LEAD = 0.08  # of the whole gain: more than further rounds could add to the lines' evidence
 MORE_COLUMNS = 2  # times as many found by least squares show that a separation hid them from the likelihood
 
@@ -69,6 +69,10 @@ def prepare(problem: Problem) -> tuple[Problem, Catalogue]:
 def fit_index(problem: Problem, options: ModelOptions = DEFAULTS) -> IndexModel:
     """Rows of weight 0 are left out."""
     used, catalogue = prepare(problem)
+    if (copies := catalogue.predictors.copies()) > FEW_COPIES:
+        # A response that recurs exactly with its columns is one measurement written down again. Terms that were
+        # chosen as if each copy were news would thread every row.
+        used, catalogue = prepare(replace(problem, weights=problem.row_weights / copies))
     layout, kept = Layout.of(used.units, used.times), np.bincount(problem.groups, problem.keep) > 0
     most = len(kept) if options.max_columns is None else max(options.max_columns - int(kept.sum()), 0)
     of_units = unit_factors(catalogue, used.units)
@@ -116,7 +120,7 @@ def _chosen(search: Search, used: Problem, options: ModelOptions) -> Fitted:
     empty = search.empty(family)
     if empty.working.correlation and family.starts_anew(empty.working.correlation):
         empty = search.empty(family)
-    state = lines = search.climb(family, empty, "lines", MOST_ROUNDS if options.terms == "lines" else FIRST_ROUNDS)
+    state = lines = search.climb(family, empty, "lines", roughly=options.terms != "lines")
     turning_gain = family.turning_gain
     if options.terms != "lines":
         state = _with_curves(search, family, empty, lines, options.terms)

@@ -175,14 +175,12 @@ class FormSearch:
         part = self.count / self.predictors.count
         parameters = self.freedom * part + curves.parameters
         crowding = parameters * (parameters + 1) / max(self.count - parameters - 1, 0.5)  # AICc's correction
-        return curves.scale.log_jacobian * self.count - self.cost(curves, part) - crowding
+        return curves.scale.log_jacobian * self.count - self.cost(curves) - crowding
 
-    def cost(self, curves: Curves, part: float = 1.0) -> float:
-        """What the curves must earn on a sample that is this part of the observations."""
+    def cost(self, curves: Curves) -> float:
         estimated = curves.scale.parameters
         chosen = curves.parameters - 1 - estimated - (curves.complexity.tail == self._simplest.tail > 0)
-        each = LINK_PARAMETER * chosen / self.share
-        return max(1.0, part * self.predictors.copies) * (each + estimated)
+        return LINK_PARAMETER * chosen / self.share + estimated
 
     def _basis(self, complexity: Complexity) -> tuple[Floats, Floats, Floats]:
         if (key := complexity[1:]) not in self._bases:
@@ -205,8 +203,7 @@ class FormSearch:
         parameters = self.freedom + centre + spread - 2
         # Heavy tails and a varying spread can both reward fitting a few rows exactly.
         needed = ROWS_A_PARAMETER * parameters * (1 + max(complexity.tail / 2, spread > 1))
-        rows = self.predictors.count / self.predictors.copies
-        return rows >= min(needed, (2 + TAIL_ROWS * complexity.tail) * parameters + 60)
+        return self.predictors.count >= min(needed, (2 + TAIL_ROWS * complexity.tail) * parameters + 60)
 
     def _climb(self, scale: Scale, start: Curves) -> tuple[float, Curves]:
         # Where the rows cannot bear the start, give up its tail and spread, and then knots of its centre.

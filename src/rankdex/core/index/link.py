@@ -81,10 +81,12 @@ def fitted_link(forms: FormSearch, curves: Curves, ends: Floats, slope: float, o
 
 def _averaged_centre(forms: FormSearch, scale: Scale, grid: Floats) -> Floats:
     """The centres of all the forms that fit nearly as well as the best, averaged on its scale."""
-    best = max(score for score, _ in forms.tried)
+    best = max(score for score, other in forms.tried if other.scale is scale)
     total, centre = 0.0, np.zeros(len(grid))
     for score, other in forms.tried:
-        if (weight := math.exp((score - best) / TEMPER)) > 0.05:
+        # A block of ties has no one place on a scale, so scales cannot be matched through it.
+        comparable = other.scale is scale or not forms.predictors.response.has_blocks
+        if comparable and (weight := math.exp((score - best) / TEMPER)) > 0.05:
             values = other.centre_at(grid)[0]
             if other.scale is not scale:
                 known = other.scale.values

@@ -25,7 +25,7 @@ def piloted(
     predictors, response = search.predictors, search.predictors.response
     size = max(PILOT_ROWS, min(WIDE_ROWS * len(predictors.groups), 4 * PILOT_ROWS))
     structured = search.layout is not None or used.exposure is not None or predictors.levels.max() > ABSORBED_FROM
-    if structured or predictors.length < size * LONG / PILOT_ROWS or response.seen.max() > 0.98 * response.seen.sum():
+    if structured or predictors.count < size * LONG / PILOT_ROWS or response.seen.max() > 0.98 * response.seen.sum():
         return None
     rows = predictors.sample(size)
     sample = replace(used.rows(rows), weights=None)

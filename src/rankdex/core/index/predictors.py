@@ -57,6 +57,13 @@ def _summarise(ordered: Floats, ends: Floats, levels: Floats, medians: Floats, k
         counts[j] = count
 
 
+def _equal_mass(keys: Floats, weights: Floats) -> Floats:
+    """For each row, the total weight of those with its key."""
+    order, labels = np.argsort(keys), np.empty(len(keys), dtype=np.int64)
+    labels[order] = np.cumsum(np.diff(keys[order], prepend=-np.inf) > 1e-11)
+    return np.bincount(labels, weights)[labels]
+
+
 class Predictors:
     """Only `rows` of the problem's matrix are read, and `response` is of those rows."""
 
@@ -141,23 +148,17 @@ class Predictors:
             key += np.sin(np.bincount(codes, self.weights * self.response.scores) / (mass + 1) + np.log1p(mass))[codes]
         return key
 
-    @cached_property
-    def distinct_rows(self) -> tuple[Ints, Floats]:
-        """One of each set of identical rows, and the set's total weight."""
-        probe = self.key + np.e * self.response.scores
-        order = np.argsort(probe)
-        firsts = np.flatnonzero(np.diff(probe[order], prepend=-np.inf) > 1e-11)
-        return order[firsts], np.add.reduceat(self.weights[order], firsts)
-
-    @cached_property
     def copies(self) -> float:
-        """How many times over a typical row with an exact response occurs. A curve through it gains so many times."""
+        """How many times over a typical row occurs, if its columns and its exact response recur together.
+
+        In a table of categories the same columns recur with other responses, and this is 1.
+        """
         response = self.response
         if response.exact_mass.max() <= 1:
             return 1.0
-        rows, weights = self.distinct_rows
-        weights = weights[~response.blocks[response.level[rows]]]
-        return max(1.0, float(weights @ weights / max(weights.sum(), 1.0)))
+        exact = self.weights * ~response.blocks[response.level]
+        whole, columns = (exact @ _equal_mass(key, self.weights) for key in (self.key + np.e * response.scores, self.key))
+        return float(whole / exact.sum()) if whole > columns / 2 else 1.0
 
     @cached_property
     def is_whole(self) -> Mask:
@@ -204,7 +205,7 @@ class Predictors:
         sample, width = self.sample(QUANTILE_ROWS), len(self.levels)
         # A curve's best number of knots grows about as this power of the rows. They crowd towards the tails,
         # where few rows span much of a column's range.
-        most = int(np.clip(1.5 * (self.count / self.copies) ** 0.4, 4, MOST_KNOTS))
+        most = int(np.clip(1.5 * self.count ** 0.4, 4, MOST_KNOTS))
         levels = (1 - np.cos(np.linspace(0, np.pi, most))) / 2
         ends, medians = np.column_stack(self.coding[:2]), self.coding.fill.copy()
         self.knots, self.knot_counts = np.zeros((width, most)), np.zeros(width, dtype=np.int64)

@@ -19,6 +19,7 @@ SETTLED = 0.3  # a step is small when its χ² is under this share of the weight
 NEW_FORM = 0.1  # a step whose χ² is this share of the rows may call for another form of link
 SLACK = 0.1  # for each weight: the evidence is an approximation, and wavers by so much
 SLIGHT = 1e-3  # of the noise: a step so small leaves nothing worth a pass over a long table
+ROUGH = 0.25  # of the noise: larger steps mean that the link is still finding its scale
 PATIENCE = 1  # rounds without a clear rise
 LENIENT = 0.5  # of the costs. Columns that matter only together get in so, and are then judged in full
 
@@ -46,22 +47,10 @@ class Search:
         self.catalogue, self.predictors, self.layout, self.forced = catalogue, catalogue.predictors, layout, forced
         self.allowed, self.candidates = allowed, Candidates(catalogue, allowed, forced)
         predictors, free = self.predictors, self.candidates.free_groups
-        bearable = free  # copies of a row cannot hold up more columns than one can
-        if len(predictors.response.values) < min(len(predictors.groups) + 3, predictors.length):
-            distinct = len(predictors.distinct_rows[0])
-            bearable = free if distinct >= len(predictors.groups) + 3 else distinct // 2 - int(forced.sum())
-        elif predictors.length < len(predictors.groups) + 3:
-            bearable = predictors.length // 2 - int(forced.sum())
+        held, count = int(forced.sum()), predictors.count
+        bearable = free if count >= free + held + 3 else count // 2 - held  # more could fit every row
         limit = bearable if most is None else min(most, bearable)
-        self.costs = Costs(
-            each_cost(predictors.count),
-            FIRST,
-            float(free),
-            float(forced.sum()),
-            float(limit),
-            predictors.count,
-            predictors.copies,
-        )
+        self.costs = Costs(each_cost(count), FIRST, float(free), float(held), float(limit), count)
 
     def empty(self, family: Family) -> State:
         return State(Selection(), family.start().with_correlation(self.layout, self.predictors.weights, None))
@@ -74,11 +63,14 @@ class Search:
         """How many of its groups are not forced."""
         return int(np.count_nonzero(~self.forced[np.unique(self.predictors.groups[selection.columns])]))
 
-    def climb(self, family: Family, state: State, terms: str, rounds: int = MOST_ROUNDS) -> State:
-        """Go on until a round changes little, or the evidence stops rising. A step that lowers it is taken back."""
+    def climb(self, family: Family, state: State, terms: str, rounds: int = MOST_ROUNDS, roughly: bool = False) -> State:
+        """Go on until a round changes little, or the evidence stops rising. A step that lowers it is taken back.
+
+        `roughly` stops much sooner, for a fit that is only a start.
+        """
         since_search, best, stalls = 0.0 if state.selection else np.inf, None, 0
         slight = SLIGHT * self.predictors.count
-        for _ in range(rounds):
+        for number in range(rounds):
             selection = self.chosen(state, terms, not state.selection and terms == "lines")
             if not selection:
                 return self.empty(family) if state.selection else state
@@ -94,7 +86,7 @@ class Search:
             # Dependent rows have no likelihood here, only estimating equations.
             rise = np.inf if best is None or state.working.correlation else state.evidence - best.evidence
             best, stalls = state if rise > -slack else best, stalls + (rise < (slack if selection.blocks else -slack))
-            if stalls > PATIENCE or state.settled:
+            if stalls > PATIENCE or state.settled or (roughly and number and moved < ROUGH * self.predictors.count):
                 break
         return best or state
 
