@@ -67,7 +67,9 @@ def test_every_kind_of_response_gains_from_curves(respond):
     x, noise, rng = normal(0, 1500)
     truth = np.sin(2 * x[:, 0]) + np.abs(x[:, 1]) - 0.8
     y, limit = truth + 0.5 * noise, rng.normal(0.5, 1, 1500)
-    fit = SparseIndex().fit(x, respond(y)) if respond else SparseIndex().fit(x, np.minimum(y, limit), censored=y > limit)
+    fit = (
+        SparseIndex().fit(x, respond(y)) if respond else SparseIndex().fit(x, np.minimum(y, limit), censored=y > limit)
+    )
     assert fit.selected_ == fit.curved_ == ["x0", "x1"]
     assert fit.shape_ == "rising"
     assert np.corrcoef(fit.transform(x)[:, 0], truth)[0, 1] > 0.97
@@ -219,11 +221,13 @@ def test_parts_of_dates_are_the_calendars(kind):
 
 
 def test_a_date_offers_only_the_cycles_that_it_can_show():
-    x, noise, _ = normal(0, 720, 1)
+    x, noise, _ = normal(1, 720, 1)
     days = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=720)})
     assert forms(SparseIndex().fit(days, 2.0 * (days.day.dt.day_of_week > 4) + noise)) == {("weekday", 0)}
     months = pd.DataFrame({"day": pd.date_range("2000-01-01", periods=720, freq="MS")})
-    fit = SparseIndex().fit(months, 2.0 * (months.day.dt.day_of_week > 4) + np.sin(months.day.dt.month) + x[:, 0] + noise)
+    fit = SparseIndex().fit(
+        months, 2.0 * (months.day.dt.day_of_week > 4) + np.sin(months.day.dt.month) + x[:, 0] + noise
+    )
     assert forms(fit) == {("season", 0)}
 
 

@@ -59,7 +59,9 @@ def averaged(search: Search, state: State) -> Selection | None:
     offered = search.candidates.every_column(state.selection, working)
     if offered.absorbed or not len(offered.sizes):
         return None
-    plain = np.array([True] * offered.line_parts + [block.kind == "levels" and not block.band for block in offered.blocks])
+    plain = np.array(
+        [True] * offered.line_parts + [block.kind == "levels" and not block.band for block in offered.blocks]
+    )
     flat = plain & search.forced[predictors.groups[offered.part_columns]]
     parts, matrix = plain & ~flat, normal_equations(predictors, offered, working).matrix
     free, precisions = parts.repeat(offered.sizes), np.where(flat, 0.0, offered.precisions)

@@ -16,7 +16,7 @@ FIRST = np.array([1.5, 2.1, 3.9])
 ROUGHER = 0.6  # for each band but the smoothest
 SHORT_TABLE = 150  # observations
 LONE_LEVEL = 1.5  # for a level with a prior of its own, besides the choice of it
-OTHER_READING = 2.5  # of a number's gaps, its whole values as levels, or a date's cycle: each is one more try
+OTHER_READING = 2.0  # of a number's gaps, its whole values as levels, or a date's cycle: each is one more try
 
 
 def each_cost(count: float) -> Floats:
@@ -58,6 +58,9 @@ def offer_of(selection: Selection, groups: Ints, forced: Mask) -> Offer:
             needs[part, place] = item(group, -1 if forced[group] or group == paid else COLUMN)
         if (family := family_of(block)) != COLUMN:
             needs[part, 2] = item((block.columns, block.kind), family)
-        extra[part], unshrunk[part] = own_cost(block.kind, block.band, block.features[0].axis.cells), block.kind == "levels" and forced[group]
+        extra[part], unshrunk[part] = (
+            own_cost(block.kind, block.band, block.features[0].axis.cells),
+            block.kind == "levels" and forced[group],
+        )
     bounds = np.append(selection.starts, len(selection.weights))
     return Offer(bounds, needs, extra, unshrunk, np.array(families, dtype=np.int64))

@@ -118,7 +118,7 @@ def _strength(family: Transformed, forms: FormSearch, fitted: Curves) -> float:
     """√(1 − e^(−2I)), with I the information that the index gives about a row's normal score."""
     normal, count = family.response.normal, family.predictors.count
     smooth = Complexity(0, max(fitted.complexity.centre, 2), fitted.complexity.spread)
-    score, curves = forms.fit(normal, smooth, family.line(normal), free_slope=True)
+    score, curves = forms.fit(normal, smooth, family.line(normal, 0.0), free_slope=True)
     gain = (score - forms.offset(curves)) / forms.count - family.without_index(normal, 0) / count
     by_chance = forms.freedom / count + (curves.parameters - normal.parameters - 1) / forms.count
     return float(np.sqrt(-np.expm1(-2 * max(gain - by_chance / 2, gain / 4, 1e-6 / count))))

@@ -20,6 +20,7 @@ from rankdex.core.problem import Floats, Ints, Mask
 COLUMN, CURVE, PAIR = 0, 1, 2  # the families of costs
 LEAST_COST = 1.5  # of a line, levels or gaps, in a column that is in for another reason
 LEAST_GAIN = 0.05  # a change in α that gains less is not worth an update
+STIRRING = 2.0  # one that gains more calls for another look at every block
 SPANNED = 1e-11  # of a block's information: a direction that has less left lies in the span of the others
 MOST_PASSES = 8
 
@@ -260,7 +261,7 @@ def select(
                 occam += _change(matrix, first, s, vectors, alphas[b], wanted[b])
                 if inside != (wanted[b] < np.inf):
                     _count(offer, b, -one if inside else one, users, members)
-                    changes += 1
+                changes += inside != (wanted[b] < np.inf) or benefits[b] > STIRRING
                 alphas[b], benefits[b] = wanted[b], 0.0
                 for other in range(blocks):
                     fresh[other] = False

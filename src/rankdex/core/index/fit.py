@@ -32,6 +32,8 @@ DEFAULTS = ModelOptions()
 ROWS_A_FIXED_EFFECT = 20  # with more, that bias is under 5%
 MOST_ROWS = 1_500_000  # a fit holds some 500 bytes for each, and more would move no prediction by a part in 1,000
 ROWS_A_WEIGHT, MOST_WEIGHTS = 3, 30  # for a fit to every column that leaves enough rows, and is quick
+FIRST_ROUNDS = 2  # of lines alone, before curves are tried: one on the scores, and one on the scale that suits them
+UNSETTLED = 0.3  # of the noise: a second step so long shows that the first index was far off
 FEW_COPIES = 1.1  # real tables have some by chance, and so few change no choice
 CLEAR_LEAD = 0.08  # of the whole gain: more than further rounds could add to the lines' evidence
 MORE_COLUMNS = 2  # times as many found by least squares show that a separation hid them from the likelihood
@@ -120,7 +122,7 @@ def _chosen(search: Search, used: Problem, options: ModelOptions) -> Fitted:
     empty = search.empty(family)
     if empty.working.correlation and family.starts_anew(empty.working.correlation):
         empty = search.empty(family)
-    state = lines = search.climb(family, empty, "lines", roughly=options.terms != "lines")
+    state = lines = _lines(search, family, empty, options.terms)
     turning_gain = family.turning_gain
     if options.terms != "lines":
         state = _with_curves(search, family, empty, lines, options.terms)
@@ -141,6 +143,17 @@ def _overdispersion_of_all(search: Search, rates: Rates) -> float:
 
 def _evidence(fitted: Fitted) -> float:
     return fitted[1].evidence
+
+
+def _lines(search: Search, family: Transformed, empty: State, terms: str) -> State:
+    """The best lines, or only roughly that if curves are to follow."""
+    state = search.climb(family, empty, "lines", FIRST_ROUNDS)
+    if state.selection and state.step > UNSETTLED * search.predictors.count and family.response.all_exact:
+        # With skewed columns and little noise, tails and bends get fitted to the errors of the index from the scores,
+        # and slow its mending. Least squares on the response's own scale goes straight there.
+        direct = search.climb(family, search.empty(family.starting_on(state.working.link.scale)), "lines", FIRST_ROUNDS)
+        state = state if state.working.correlation else max(state, direct, key=lambda each: each.evidence)
+    return search.climb(family, state, "lines") if terms == "lines" and state.selection and not state.settled else state
 
 
 def _with_curves(search: Search, family: Transformed, empty: State, lines: State, terms: str) -> State:

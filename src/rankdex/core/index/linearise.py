@@ -155,5 +155,8 @@ def _selection(catalogue: Catalogue, model: IndexModel, sd: float) -> Selection:
     columns: Ints = np.array(list(lines), dtype=np.int64)
     offered = Selection().offering(columns, np.ones_like(columns), list(blocks))
     return replace(
-        offered, precisions=np.array([*lines.values(), *blocks.values()]), absorbed=absorbed, freedom=model.form.get("freedom", 0.0)
+        offered,
+        precisions=np.array([*lines.values(), *blocks.values()]),
+        absorbed=absorbed,
+        freedom=model.form.get("freedom", 0.0),
     )

@@ -132,7 +132,8 @@ class Predictors:
         size = min(size, round(self.count))
         if size not in self._samples:
             order, mass = self._in_order
-            self._samples[size] = np.sort(order[np.searchsorted(mass, (np.arange(size) + 0.5) * (self.count / size))])
+            middles = (np.arange(size) + 0.5 + 1e-6) * (self.count / size)  # never just between two rows
+            self._samples[size] = np.sort(order[np.searchsorted(mass, middles)])
         return self._samples[size]
 
     @cached_property
@@ -157,7 +158,9 @@ class Predictors:
         if response.exact_mass.max() <= 1:
             return 1.0
         exact = self.weights * ~response.blocks[response.level]
-        whole, columns = (exact @ _equal_mass(key, self.weights) for key in (self.key + np.e * response.scores, self.key))
+        whole, columns = (
+            exact @ _equal_mass(key, self.weights) for key in (self.key + np.e * response.scores, self.key)
+        )
         return float(whole / exact.sum()) if whole > columns / 2 else 1.0
 
     @cached_property
@@ -205,7 +208,7 @@ class Predictors:
         sample, width = self.sample(QUANTILE_ROWS), len(self.levels)
         # A curve's best number of knots grows about as this power of the rows. They crowd towards the tails,
         # where few rows span much of a column's range.
-        most = int(np.clip(1.5 * self.count ** 0.4, 4, MOST_KNOTS))
+        most = int(np.clip(1.5 * self.count**0.4, 4, MOST_KNOTS))
         levels = (1 - np.cos(np.linspace(0, np.pi, most))) / 2
         ends, medians = np.column_stack(self.coding[:2]), self.coding.fill.copy()
         self.knots, self.knot_counts = np.zeros((width, most)), np.zeros(width, dtype=np.int64)

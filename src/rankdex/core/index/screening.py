@@ -142,7 +142,7 @@ def pair_gains(
         variances[:first_other] += weighted[:first_other] @ values.T
         own += weighted.sum(axis=1)
     # Two ranks are near enough to independent, and their products are most of the work.
-    variances[first_other:, first_other:] = np.outer(own[first_other:], own[first_other:]) / squares.sum()
+    variances[first_other:, first_other:] = np.outer(own[first_other:], own[first_other:]) / (squares.sum() + 1e-30)
     chi = products**2 / (variances + 1e-9)
     all_bands = np.concatenate([*bands, np.zeros(len(others), dtype=np.int64)])
     cell = (owners[:, None] * len(columns) + owners) * len(PAIR_BANDS) + np.maximum.outer(all_bands, all_bands)

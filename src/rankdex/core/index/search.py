@@ -19,7 +19,6 @@ SETTLED = 0.3  # a step is small when its χ² is under this share of the weight
 NEW_FORM = 0.1  # a step whose χ² is this share of the rows may call for another form of link
 SLACK = 0.1  # for each weight: the evidence is an approximation, and wavers by so much
 SLIGHT = 1e-3  # of the noise: a step so small leaves nothing worth a pass over a long table
-ROUGH = 0.25  # of the noise: larger steps mean that the link is still finding its scale
 PATIENCE = 1  # rounds without a clear rise
 LENIENT = 0.5  # of the costs. Columns that matter only together get in so, and are then judged in full
 
@@ -30,7 +29,8 @@ class State:
 
     selection: Selection
     working: Working
-    settled: bool = False  # the round that led to it changed little
+    step: float = np.inf  # the χ² of the round that led to it
+    settled: bool = False  # that round changed little
 
     @property
     def evidence(self) -> float:
@@ -63,30 +63,29 @@ class Search:
         """How many of its groups are not forced."""
         return int(np.count_nonzero(~self.forced[np.unique(self.predictors.groups[selection.columns])]))
 
-    def climb(self, family: Family, state: State, terms: str, rounds: int = MOST_ROUNDS, roughly: bool = False) -> State:
-        """Go on until a round changes little, or the evidence stops rising. A step that lowers it is taken back.
-
-        `roughly` stops much sooner, for a fit that is only a start.
-        """
-        since_search, best, stalls = 0.0 if state.selection else np.inf, None, 0
+    def climb(self, family: Family, state: State, terms: str, rounds: int = MOST_ROUNDS) -> State:
+        """Go on until a round changes little, or the evidence stops rising. A step that lowers it is taken back."""
+        since_search, best, stalls = 0.0, None, 0
         slight = SLIGHT * self.predictors.count
-        for number in range(rounds):
-            selection = self.chosen(state, terms, not state.selection and terms == "lines")
+        for _ in range(rounds):
+            last, first = state.working, not state.selection
+            selection = self.chosen(state, terms, first and terms == "lines")
             if not selection:
-                return self.empty(family) if state.selection else state
+                return state if first else self.empty(family)
             index = selection.index(self.predictors)
-            moved = _distance(index, state.working)
-            search = since_search + moved > NEW_FORM * self.predictors.count
+            moved, small = _distance(index, last), SETTLED * (1 + selection.freedom) + slight
+            search = first or since_search + moved > NEW_FORM * self.predictors.count
             since_search = 0.0 if search else since_search + moved
             state, slack = (
-                self.linked(family, selection, index, state.working, search),
+                self.linked(family, selection, index, last, search),
                 SLACK * (10 + selection.freedom) + slight,
             )
-            state = replace(state, settled=not search and moved < SETTLED * (1 + selection.freedom) + slight)
+            same_link = state.working.log_likelihood < last.log_likelihood + small or last.correlation is not None
+            state = replace(state, step=moved, settled=not first and same_link and moved < small)
             # Dependent rows have no likelihood here, only estimating equations.
             rise = np.inf if best is None or state.working.correlation else state.evidence - best.evidence
             best, stalls = state if rise > -slack else best, stalls + (rise < (slack if selection.blocks else -slack))
-            if stalls > PATIENCE or state.settled or (roughly and number and moved < ROUGH * self.predictors.count):
+            if stalls > PATIENCE or state.settled:
                 break
         return best or state
 

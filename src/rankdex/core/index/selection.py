@@ -76,7 +76,9 @@ class Selection:
     @cached_property
     def tables(self) -> dict[tuple[Feature, ...], Floats]:
         """Everything but the lines, with the bands of a curve or a pair added up."""
-        tables: dict[tuple[Feature, ...], Floats] = {(self.absorbed.feature,): self.absorbed.effects} if self.absorbed else {}
+        tables: dict[tuple[Feature, ...], Floats] = (
+            {(self.absorbed.feature,): self.absorbed.effects} if self.absorbed else {}
+        )
         for block, weights in self.block_weights():
             tables[block.features] = tables.get(block.features, 0.0) + block.values(weights)
         return tables

@@ -40,7 +40,7 @@ def turning_starts(predictors: Predictors, free: Ints, gain_to_beat: float) -> I
         for steps, kept in ((4, FINALISTS), (20, 1)):
             gains = np.empty(len(betas))
             pursue(columns, gram, target, shares, count, taper, column_cost, most, steps, betas, gains)
-            best = np.argsort(-gains.round(6), kind="stable")[:kept]
+            best = np.argsort(-gains, kind="stable")[:kept]
             betas, gain = betas[best], gains[best[0]]
         # What a straight line in the same index gains, the rising fit has had its chance at.
         straight = (
@@ -48,7 +48,7 @@ def turning_starts(predictors: Predictors, free: Ints, gain_to_beat: float) -> I
         )
         if gain > 10 + max((0.4 if complexity == BENT else 1.5) * gain_to_beat * count / predictors.count, straight):
             weights = np.zeros(len(predictors.groups))
-            weights[pool] = betas[0]
+            weights[pool] = betas[0] * np.sign(betas[0, np.abs(betas[0]).argmax()])
             yield weights, complexity
 
 

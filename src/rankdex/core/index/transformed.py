@@ -1,5 +1,6 @@
 """The likelihood for any response that has an order: h(y) = centre(index) + spread(index) · noise."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -33,6 +34,11 @@ class Transformed:
         link = self.line(self._start, 1.0, self._first._replace(tail=max(self._first.tail, int(response.two_valued))))
         values = response.scores if self._start is normal else self._start.values[response.level]
         return replace(Normal(values, response.weights).start(), log_likelihood=value, link=link)
+
+    def starting_on(self, scale: Scale) -> "Transformed":
+        other = copy(self)
+        other._start = scale
+        return other
 
     def starts_anew(self, correlation: Correlation) -> bool:
         """Whether dependent rows call for another scale to start on: ranks distort the steps of a random walk."""
