@@ -56,8 +56,9 @@ def python(code, folder, **variables):
     return call([sys.executable, "-c", code], folder, env=env)
 
 
-def test_later_tables_need_no_kernel_that_first_use_left_out():
-    assert call([sys.executable, "-c", LATER_TABLES], ROOT).stdout.strip() == "[]"
+def test_later_tables_need_no_kernel_that_first_use_left_out(tmp_path):
+    """From an empty cache, since a kernel that is loaded does not show the kernels that it calls."""
+    assert python(LATER_TABLES, ROOT, NUMBA_CACHE_DIR=str(tmp_path)).stdout.strip() == "[]"
 
 
 def test_a_forked_process_compiles(tmp_path):
