@@ -19,6 +19,7 @@ from rankdex.core.problem import Floats, Mask
 
 WORTHWHILE = 0.025  # of the noise's variance: the expected loss from a hard choice that is worth more columns
 AFFORDABLE = 0.2  # of the posterior mean's own squared error: what the summary may add to it
+NEGLIGIBLE = 0.015  # of the noise's variance: it may add this much in any case
 EVIDENCE = 1.6  # the log Bayes factor for selecting anything when no column stands out; noise passes 3 times in 100
 DOUBTFUL = 0.3  # of the chosen lines. One weak line among strong ones is likelier luck than the first of many
 CLEAR = 30.0  # the χ² of a column that no prior would doubt
@@ -80,7 +81,7 @@ def averaged(search: Search, state: State) -> Selection | None:
 
     owners = np.arange(len(regression.sizes)).repeat(regression.sizes)
     directions = (owners == np.arange(len(regression.sizes))[:, None]) * result.mean
-    shares = _projection(directions @ metric @ directions.T, AFFORDABLE * error)
+    shares = _projection(directions @ metric @ directions.T, max(AFFORDABLE * error, NEGLIGIBLE * predictors.count))
     weights, kept, precisions = np.zeros(len(free)), ~parts, offered.precisions.copy()
     weights[free] = shares @ directions
     weights[~free] = split.base - split.through @ weights[free]
@@ -88,7 +89,7 @@ def averaged(search: Search, state: State) -> Selection | None:
         shares != 0,
         regression.sizes / np.bincount(owners, weights[free] ** 2 + result.variance),
     )
-    fitted, seen = weights @ matrix[:-1, :-1] @ weights, weights @ cross
+    fitted, seen = float(weights @ matrix[:-1, :-1] @ weights), float(weights @ cross)
     summary = replace(offered, weights=weights, precisions=precisions, freedom=error, averaged=True).only(kept)
     return replace(summary, reliability=min(1.0, fitted / seen)) if seen > 0 else None
 
@@ -121,7 +122,7 @@ def _evidence(regression: Regression, precisions: Floats, candidates: int) -> fl
     alphas = precisions.repeat(regression.sizes)
     inside = alphas < np.inf
     matrix, cross = regression.information[inside][:, inside] + np.diag(alphas[inside]), regression.cross[inside]
-    explained = min(cross @ np.linalg.solve(matrix, cross) / regression.square, 1 - 1e-12)
+    explained = min(float(cross @ np.linalg.solve(matrix, cross)) / regression.square, 1 - 1e-12)
     occam = (np.linalg.slogdet(matrix)[1] - np.log(alphas[inside]).sum()) / 2
     choice = np.log((candidates + 1) / np.arange(1, np.count_nonzero(precisions < np.inf) + 1)).sum()
     return float(-regression.count / 2 * np.log1p(-explained) - occam - choice)

@@ -10,7 +10,7 @@ import numpy as np
 from rankdex.core.index.blocks import MOST_LEVELS, PERIODS, Block, Catalogue, Feature
 from rankdex.core.index.costs import own_cost
 from rankdex.core.index.screening import curve_gains, level_gain, line_tests, outlying_levels, pair_gains
-from rankdex.core.index.selection import Absorbed, Selection
+from rankdex.core.index.selection import LEAVING, Absorbed, Selection
 from rankdex.core.index.terms import Kind
 from rankdex.core.index.working import Working
 from rankdex.core.problem import Floats, Ints, Mask
@@ -82,10 +82,10 @@ class Candidates:
     def every_column(self, selection: Selection, working: Working) -> Selection:
         """With as many lines and narrow factors on offer as can be afforded."""
         present = selection.parts
-        blocks = [self.catalogue.block((column,), "levels", 0) for column in self.factors]
+        every = [self.catalogue.block((column,), "levels", 0) for column in self.factors]
         blocks = [
             block
-            for block in blocks
+            for block in every
             if block and len(block) <= NARROW and block not in present and block.features[0] not in present
         ]
         return selection.offering(
@@ -103,7 +103,7 @@ class Candidates:
                 precision, gain = 0.0, 1e12 * len(effects)
             if gain > most:
                 best, most = Absorbed(feature, precision, effects), gain
-        return selection if best is None and old is None else replace(selection, absorbed=best or _negligible(old))
+        return replace(selection, absorbed=best or (old and replace(old, precision=LEAVING)))
 
     def _wide(self, rich: bool, present: set[object]) -> Iterator[Feature]:
         inside = {part.features[0] for part in present if isinstance(part, Block) and not part.band}
@@ -196,7 +196,7 @@ class Candidates:
         if len(groups) > (wanted := most + len(selection.lines)):
             tests = np.bincount(predictors.groups, line_tests(predictors, score, information))
             promise = np.where(self.forced[groups], np.inf, tests[groups] / np.sqrt(self._sizes[groups]))
-            wanted = max(wanted, np.count_nonzero(self.forced[groups]))
+            wanted = max(wanted, int(self.forced[groups].sum()))
             groups = groups[np.sort(np.argpartition(-promise, wanted - 1)[:wanted])]
         return self.lines_of(groups)
 
@@ -206,8 +206,3 @@ class Candidates:
         return self._members[
             np.repeat(self._starts[groups] - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
         ], sizes
-
-
-def _negligible(absorbed: Absorbed | None) -> Absorbed | None:
-    """A factor that is leaving. It stays for the round, so that the others can take up its effects."""
-    return absorbed and replace(absorbed, precision=1e200)

@@ -44,7 +44,7 @@ class Costs(NamedTuple):
     columns: float  # how many there are to choose from
     forced: float
     most_columns: float
-    count: float  # of the observations
+    observations: float
 
 
 @kernel
@@ -54,7 +54,7 @@ def family_cost(costs: Costs, family: int, members: float, columns: float) -> fl
     if family == COLUMN:
         if members >= costs.most_columns:
             return np.inf
-        crowding = 2 * (used + 2) / max(costs.count - used - 3, 0.5)  # the step in AICc's correction
+        crowding = 2 * (used + 2) / max(costs.observations - used - 3, 0.5)  # the step in AICc's correction
         return (
             math.log((costs.columns + 1) / (members + 1)) + costs.each[0] + costs.first[0] * (members == 0) + crowding
         )
@@ -219,7 +219,12 @@ def select(
     all_s, all_chi, vectors = np.empty(widest), np.empty(widest), np.empty((widest, widest))
     users, members = np.zeros(len(offer.families), dtype=np.int64), np.zeros(3)
     gains, now, wanted, benefits = np.zeros(blocks), np.zeros(blocks), np.zeros(blocks), np.zeros(blocks)
-    occam, out, one, none = 0.0, np.inf + blocks, np.int64(blocks > -1), np.int64(blocks < 0)  # literals compile anew
+    occam, out, one, none = (
+        0.0,
+        np.inf + blocks,
+        int(np.int64(blocks > -1)),
+        int(np.int64(blocks < 0)),
+    )  # literals compile anew
 
     for b in range(blocks):
         alphas[b] = 100 * floors[b] if offer.unshrunk[b] else max(alphas[b], floors[b] * 1e-9)
@@ -240,7 +245,7 @@ def select(
             # A block's gain is costly to find, so it is looked at again only when its last one would be the best.
             changes, fresh = 0, np.zeros(blocks, dtype=np.bool_)
             for step in range(-blocks, 8 * blocks):
-                b = step + blocks if step < 0 else np.argmax(benefits)
+                b = step + blocks if step < 0 else int(np.argmax(benefits))
                 if step >= 0 and not benefits[b] > LEAST_GAIN:
                     break
                 if offer.unshrunk[b]:
@@ -251,7 +256,7 @@ def select(
                 least = max(matrix[end, end] - saved, least_rss)
                 wanted[b], gains[b] = best_precision(s, chi, least, count)
                 now[b] = gain_at(s, chi, least, count, alphas[b]) if inside else 0.0
-                cost = factor * _block_cost(offer, costs, b, np.int64(inside), users, members)
+                cost = factor * _block_cost(offer, costs, b, int(np.int64(inside)), users, members)
                 if not gains[b] > cost:
                     wanted[b], gains[b] = np.inf, cost if inside else 0.0
                 promised, benefits[b] = benefits[b], gains[b] - (now[b] if inside else cost)

@@ -24,7 +24,7 @@ def with_adjusters(catalogue: Catalogue, layout: Layout | None, kept: Mask, cert
         for treatment in _treatments(catalogue, column):
             family = Normal(treatment, predictors.weights)
             selection = search.climb(family, search.empty(family), "lines").selection
-            np.add.at(strengths, predictors.groups[selection.columns], search.strengths(selection))
+            np.add.at(strengths, predictors.groups[selection.columns], selection.strengths())
     strengths[forced] = 0.0
     forced[np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)][:most]] = True
     return forced
@@ -57,4 +57,4 @@ def units_differ(catalogue: Catalogue, layout: Layout) -> bool:
     """Whether each unit keeps to a level of its own. A factor that names them would then lose to their working
     correlation, which explains the same differences and predicts none of them."""
     parts, _ = layout.dependence(catalogue.predictors.response.scores, catalogue.predictors.weights)
-    return parts.unit > 0 or (parts.serial > 0 and parts.memory > np.ptp(layout.cell_times) / 4)
+    return parts.unit > 0 or (parts.serial > 0 and parts.memory > float(np.ptp(layout.cell_times)) / 4)

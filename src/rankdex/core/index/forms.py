@@ -111,7 +111,7 @@ class FormSearch:
         ordered = self.index[order]
         self.places = _knot_places(ordered, np.cumsum(self.weights[order]))
         # With more knots than this, a curve could fit an index of few values whatever its weights.
-        self._most_knots = max(2, np.count_nonzero(ordered[1:] - ordered[:-1] > 1e-9) + 2 - max(round(freedom), 1))
+        self._most_knots = max(2, int(np.count_nonzero(ordered[1:] - ordered[:-1] > 1e-9)) + 2 - max(round(freedom), 1))
         self._ends = float(self.places[0]), float(self.places[-1])
         self._bases: dict[tuple[int, int], tuple[Floats, Floats, Floats]] = {}
         self._rows = {scale.name: scale.rows for scale in predictors.response.scales}

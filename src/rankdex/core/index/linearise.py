@@ -36,7 +36,7 @@ class Linearisation:
         self._used, self._catalogue = prepare(problem)
         predictors = self._catalogue.predictors
         rows, weights = predictors.cells.rows, predictors.weights
-        mean = weights @ self.index[rows] / predictors.count
+        mean = float(weights @ self.index[rows] / predictors.count)
         self._sd = float(np.sqrt(weights @ (self.index[rows] - mean) ** 2 / predictors.count)) or 1.0
         self._selection = _selection(self._catalogue, model, self._sd)
         self._working = self._at((self.index[rows] - mean) / self._sd, mean)
@@ -58,9 +58,9 @@ class Linearisation:
             self._add(self.model.terms[position], x, weights, contrast, by_level)
         own, (posterior, sandwich, level_means, level_variances) = 0.0, self._covariances
         if absorbed:
-            own, contrast = level_variances @ by_level**2, contrast - level_means @ by_level
+            own, contrast = float(level_variances @ by_level**2), contrast - level_means @ by_level
         used = np.flatnonzero(contrast)
-        variance = max(contrast[used] @ each[used][:, used] @ contrast[used] for each in (posterior, sandwich))
+        variance = max(float(contrast[used] @ each[used][:, used] @ contrast[used]) for each in (posterior, sandwich))
         return self._sd * float(np.sqrt(max(variance, 0.0) + own))
 
     def _add(self, term: Term, x: Floats, weights: Floats, contrast: Floats, by_level: Floats) -> None:

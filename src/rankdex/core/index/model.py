@@ -191,8 +191,8 @@ class IndexModel(Record):
             axes = tuple(axis.model_copy(update={"column": new[axis.column]}) for axis in term.axes)
             return term.model_copy(update={"axes": axes})
 
-        return IndexModel(
-            **{name: getattr(self, name) for name in IndexModel.model_fields}
+        return IndexModel.model_validate(
+            {name: getattr(self, name) for name in IndexModel.model_fields}
             | {
                 "terms": tuple(map(moved, self.terms)),
                 "columns": tuple(each.model_copy(update={"position": new[each.position]}) for each in self.columns),

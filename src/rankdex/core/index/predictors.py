@@ -61,7 +61,7 @@ def _equal_mass(keys: Floats, weights: Floats) -> Floats:
     """For each row, the total weight of those with its key."""
     order, labels = np.argsort(keys), np.empty(len(keys), dtype=np.int64)
     labels[order] = np.cumsum(np.diff(keys[order], prepend=-np.inf) > 1e-11)
-    return np.bincount(labels, weights)[labels]
+    return np.bincount(labels, weights).astype(np.float64)[labels]
 
 
 class Predictors:

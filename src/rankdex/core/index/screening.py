@@ -18,7 +18,7 @@ NORMAL_MEDIAN = 0.6745  # of the size of a standard normal variable
 OUTSIDERS_BANDS = 2  # a column that is not in shows itself in its smooth bands, if at all
 
 
-def chi_square_gain(chi: Floats, functions: Floats | int) -> Floats:
+def chi_square_gain(chi: np.ndarray, functions: np.ndarray | int) -> Floats:
     """The gain of a block of equally well measured functions, from the sum of their χ² statistics."""
     ratio = np.maximum(chi / np.maximum(functions, 1), 1.0)
     return 0.5 * functions * (ratio - 1 - np.log(ratio))
@@ -41,7 +41,7 @@ def level_gain(
     sums -= mass * (sums.sum() / mass.sum())
     mass *= 1 - mass / mass.sum() + 1e-12
     # Centred levels are one fewer than they seem.
-    precision, gain = best_precision(mass, sums**2 / mass, 1e12, 1e12)
+    precision, gain = best_precision(mass.astype(np.float64), sums**2 / mass, 1e12, 1e12)
     return precision, gain * (len(mass) - 1) / len(mass)
 
 

@@ -10,6 +10,8 @@ from rankdex.core.index.blocks import Block, Feature, add_term
 from rankdex.core.index.predictors import Predictors
 from rankdex.core.problem import Floats, Ints, Mask
 
+LEAVING = 1e200  # the precision of an absorbed factor in its last round, in which the others take up its effects
+
 
 @dataclass(frozen=True)
 class Absorbed:
@@ -82,6 +84,17 @@ class Selection:
         for block, weights in self.block_weights():
             tables[block.features] = tables.get(block.features, 0.0) + block.values(weights)
         return tables
+
+    def strengths(self) -> Floats:
+        """For each of `columns`, roughly the variance of its terms."""
+        strengths = np.zeros(len(self.columns))
+        strengths[np.searchsorted(self.columns, self.lines)] = self.weights[: len(self.lines)] ** 2
+        for features, values in self.tables.items():
+            shares = features[0].mass if len(features) == 1 else np.outer(features[0].mass, features[1].mass).ravel()
+            shares, values = shares / shares.sum(), values.ravel()
+            places = np.searchsorted(self.columns, [feature.axis.column for feature in features])
+            strengths[places] += shares @ (values - shares @ values) ** 2
+        return strengths
 
     def index(self, predictors: Predictors) -> Floats:
         index = predictors.combine(self.lines, self.weights[: len(self.lines)])

@@ -62,8 +62,8 @@ class Axis(Record):
 def _part_of_date(kind: Kind, days: Floats) -> Floats:
     hours = np.floor(days * 24 + 1e-6).astype(np.int64)  # an hour held as a fraction of a day may fall just short
     if kind == "season":
-        return hours.astype("datetime64[h]").astype("datetime64[M]").astype(np.int64) % 12.0
-    return (hours // 24 + 3) % 7.0 if kind == "weekday" else hours % 24.0  # 1970 began on a Thursday
+        return hours.astype("datetime64[h]").astype("datetime64[M]").astype(np.int64).astype(np.float64) % 12
+    return ((hours // 24 + 3) % 7 if kind == "weekday" else hours % 24).astype(np.float64)  # 1970 began on a Thursday
 
 
 class Term(Record):
