@@ -1,7 +1,6 @@
-"""What every method takes, and what every method gives back."""
+"""What every method takes."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -74,14 +73,6 @@ class Problem:
     def rows(self, chosen: Ints | Mask) -> "Problem":
         present = {name: values for name in BY_ROW if (values := getattr(self, name)) is not None}
         return replace(self, **{name: values[chosen] for name, values in present.items()})
-
-
-@dataclass(frozen=True)
-class Fit:
-    """One method's answer. `coef` is in the columns' own units, of length 1 or all zero, with exact zeros."""
-
-    coef: Floats
-    details: dict[str, Any] = field(default_factory=dict)  # numbers, text, arrays, lists and dicts of them
 
 
 def unit_length(coef: Floats) -> Floats:

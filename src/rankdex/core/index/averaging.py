@@ -19,7 +19,7 @@ from rankdex.core.problem import Floats, Mask
 
 WORTHWHILE = 0.025  # of the noise's variance: the expected loss from a hard choice that is worth more columns
 AFFORDABLE = 0.2  # of the posterior mean's own squared error: what the summary may add to it
-NEGLIGIBLE = 0.015  # of the noise's variance: it may add this much in any case
+NEGLIGIBLE = 0.02  # of the noise's variance: it may add this much in any case
 EVIDENCE = 1.6  # the log Bayes factor for selecting anything when no column stands out; noise passes 3 times in 100
 DOUBTFUL = 0.3  # of the chosen lines. One weak line among strong ones is likelier luck than the first of many
 CLEAR = 30.0  # the χ² of a column that no prior would doubt

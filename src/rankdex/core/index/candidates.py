@@ -70,12 +70,12 @@ class Candidates:
         blocks, room = [], ROOM + len(selection.weights) / 2
         spare = room - self._affordable  # those that do not look worth their cost get only what is cheap
         for surplus, columns, kind, band in found:
-            if (room < 0 or (surplus < 0 and room < spare)) and surplus < np.inf and kind != "levels":
-                continue
-            if (block := self.catalogue.block(columns, kind, band)) and block not in present:
+            owed = surplus == np.inf or (kind == "levels" and surplus > 0)
+            fits = owed or room >= (spare if surplus < 0 else 0)
+            if fits and (block := self.catalogue.block(columns, kind, band)) and block not in present:
                 present.add(block)
                 blocks.append(block)
-                room -= len(block) * (surplus < np.inf and kind != "levels")
+                room -= 0 if owed else len(block)
         most = self._affordable if terms == "lines" or self.predictors.count < CHEAP_ROWS else FEWEST_LINES
         return selection.offering(*self._lines(selection, score, information, most), blocks)
 
@@ -95,7 +95,8 @@ class Candidates:
     def absorbing(self, selection: Selection, working: Working, terms: str) -> Selection:
         """With the widest factors' best absorbed, if it earns its place, and its precision brought up to date."""
         old, best, most = selection.absorbed, None, 0.0
-        for feature in [old.feature] if old else self._wide(terms != "lines", selection.parts):
+        rich = terms != "lines" and bool(selection)  # or whole numbers would be absorbed for a trend that a line gives
+        for feature in [old.feature] if old else self._wide(rich, selection.parts):
             effects = old.effects if old else np.zeros(feature.axis.cells)
             precision, gain = level_gain(feature, working.score, working.information, effects)
             gain = gain - np.log(self.free_groups + 1) - 2

@@ -11,10 +11,10 @@ from rankdex.core.problem import Floats, Ints, Mask
 
 # For a column, a curve and a pair. Lower ones gain under 1% on real tables, and let a curve or a pair into more than
 # 5% of the fits where lines are true.
-EACH = np.array([1.5, 0.6, -0.7])
-FIRST = np.array([1.5, 2.1, 3.9])
+EACH = np.array([1.5, 0.6, 0.0])
+FIRST = np.array([1.5, 2.1, 3.2])
 ROUGHER = 0.6  # for each band but the smoothest
-SHORT_TABLE = 150  # observations
+SHORT_TABLE = 100  # observations
 LONE_LEVEL = 1.5  # for a level with a prior of its own, besides the choice of it
 OTHER_READING = 2.0  # of a number's gaps, its whole values as levels, or a date's cycle: each is one more try
 

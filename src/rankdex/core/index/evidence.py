@@ -219,12 +219,13 @@ def select(
     all_s, all_chi, vectors = np.empty(widest), np.empty(widest), np.empty((widest, widest))
     users, members = np.zeros(len(offer.families), dtype=np.int64), np.zeros(3)
     gains, now, wanted, benefits = np.zeros(blocks), np.zeros(blocks), np.zeros(blocks), np.zeros(blocks)
+    # Numba would compile a kernel anew for a literal argument.
     occam, out, one, none = (
         0.0,
         np.inf + blocks,
         int(np.int64(blocks > -1)),
         int(np.int64(blocks < 0)),
-    )  # literals compile anew
+    )
 
     for b in range(blocks):
         alphas[b] = 100 * floors[b] if offer.unshrunk[b] else max(alphas[b], floors[b] * 1e-9)

@@ -76,7 +76,7 @@ def fit_index(problem: Problem, options: ModelOptions = DEFAULTS) -> IndexModel:
         family, state = max(
             (family, state), (other, from_calendar(search, other, column, options.terms)), key=_evidence
         )
-    family, state = choice_or_average(search, family, state, options)
+    family, state = choice_or_average(search, family, state)
     if search.free_in(state.selection) > most:
         # Forward selection suits columns that take turns, and backward those that work together.
         backward = Search(catalogue, layout, fewer_columns(search, family, state, options.terms, most), unshrunk, most)

@@ -113,7 +113,7 @@ def posterior(regression: Regression, start: Floats) -> Posterior:
     # The evidence under the stand-ins, with each then replaced by the real prior.
     stand_ins, spreads, square = shift / precision, doubts + 1 / precision, regression.square
     twice = mean @ (cross / dispersion + shift) - stand_ins @ shift
-    ratio = square / (dispersion * count) - 1
+    ratio = max(square / (dispersion * count), 1e-12) - 1
     twice += np.log(precision).sum() - 2 * np.log(root.diagonal()).sum() + count * (np.log1p(ratio) - ratio)
     twice += (np.log(spreads) + (estimates - stand_ins) ** 2 / spreads).sum()
     return Posterior(mean, variance, dispersion, freedom, float(twice / 2 + log_density))

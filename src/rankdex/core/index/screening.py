@@ -49,10 +49,16 @@ def outlying_levels(feature: Feature, score: Floats, information: Floats, effect
     """Each level's rough gain from a prior of its own, beside the one that it shares with the others."""
     mass = np.bincount(feature.nearest, information, feature.axis.cells)
     seen, gains = mass > 0, np.zeros(len(mass))
-    effects = effects[seen] - np.median(effects[seen])
+    effects = effects[seen] - _median(effects[seen])
     alone = effects + np.bincount(feature.nearest, score, len(mass))[seen] / mass[seen]
-    gains[seen] = chi_square_gain(alone**2 / (1 / mass[seen] + (np.median(np.abs(effects)) / NORMAL_MEDIAN) ** 2), 1)
+    gains[seen] = chi_square_gain(alone**2 / (1 / mass[seen] + (_median(np.abs(effects)) / NORMAL_MEDIAN) ** 2), 1)
     return gains
+
+
+def _median(values: Floats) -> float:
+    """A tenth of the time of NumPy's, on so few."""
+    ordered = np.sort(values)
+    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
 
 @cache

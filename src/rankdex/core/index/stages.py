@@ -27,9 +27,8 @@ Fitted = tuple[Transformed | Rates, State]
 
 def best_choice(search: Search, used: Problem, options: ModelOptions) -> Fitted:
     predictors = search.predictors
-    if options.terms != "lines" and (
-        fitted := piloted(search, used, options.terms, partial(best_choice, options=options))
-    ):
+    fit = partial(best_choice, options=options)
+    if options.terms != "lines" and (fitted := piloted(search, used, options.terms, fit)):
         return fitted
     if used.exposure is not None:
         rates = Rates(used.y, used.exposure, predictors.weights)
@@ -94,7 +93,7 @@ def has_fixed_effects(search: Search) -> bool:
     return bool(predictors.levels[search.forced[predictors.groups]].sum() * ROWS_A_FIXED_EFFECT > predictors.count)
 
 
-def choice_or_average(search: Search, family: Transformed | Rates, state: State, options: ModelOptions) -> Fitted:
+def choice_or_average(search: Search, family: Transformed | Rates, state: State) -> Fitted:
     """The hard choice, or the average over its near equals."""
     predictors, last, selection = search.predictors, state.working, None
     if last.correlation:  # a weak line that drifts has little evidence and a large part in the predictions
@@ -108,9 +107,10 @@ def choice_or_average(search: Search, family: Transformed | Rates, state: State,
     ):
         # A few of so many columns all but separate the classes, and the likelihood then says nothing of the others.
         # Least squares on the scores, which is discriminant analysis, hears every row.
-        linear = search.from_nothing(Normal(predictors.response.scores, predictors.weights), options.terms)
+        linear = search.from_nothing(Normal(predictors.response.scores, predictors.weights), "lines")
         selection = (averaged(search, linear) if in_doubt(search, linear) else None) or linear.selection
-        if len(selection.columns) <= MORE_COLUMNS * len(state.selection.columns):
+        paired = any(block.kind == "pair" for block in state.selection.blocks)
+        if paired or len(selection.columns) <= MORE_COLUMNS * len(state.selection.columns):
             return family, state
         last = family.start()
     elif not in_doubt(search, state) or not (selection := averaged(search, state)):
