@@ -11,6 +11,7 @@ import pytest
 
 from rankdex.tables.frames import from_frame
 from rankdex.tables.levels import positions_among
+from rankdex.tables.reading import cells as typing_cells
 
 NAN, INF = np.nan, np.inf
 MANY = [str(i / 8) for i in range(40)]
@@ -45,6 +46,13 @@ def column(read):
         (["£1.2m", "£950,000"], [1.2e6, 950_000]),
         (["1.1k", "950", "2M", "1.5 million"], [1100, 950, 2e6, 1.5e6]),
         (["130¹", "125", "140*", "99²³"], [130, 125, 140, 99]),
+        (["130[1]", "¹125", "69①", "7 (a)", "8ᵇ"], [130, 125, 69, 7, 8]),
+        (["6.5%¹", "7 percent"], [6.5, 7]),
+        (["$1.2 M", "$950 K", "$2T", "$5"], [1.2e6, 950_000, 2e12, 5]),
+        (["1.5 lakh", "2 Million", "3.5万", "950"], [150_000, 2e6, 35_000, 950]),
+        (["kr 120", "kr 95,-"], [120, 95]),
+        (["7.5 l/100km", "6 l/100km"], [7.5, 6]),
+        (["-1:30", "10000:15", "0:01.5"], [-1.5, 10000.25, 0.025]),
         (['="12"', '="7"'], [12, 7]),
         (["1,200", "950", "12,34,567"], [1200, 950, 1234567]),
         (["1,200", "950"], [1200, 950]),
@@ -74,6 +82,11 @@ def test_numbers(words, values, column):
         [f"{low}-{low + 4}" for low in range(0, 150, 5)],
         ["2019-20", "2020-21"],
         ["A1", "A2", "B1"],
+        ["1A", "1B", "2A"] * 2,
+        ["1", "2", "3", "3,1"],
+        [f"{year} Q{quarter}" for year in range(2000, 2010) for quarter in range(1, 5)],
+        [*map(str, range(98101, 98150)), "98115-4820"],
+        [*map(str, range(100, 1200, 10)), "c168", "c118", "c204"],
         [*map(str, range(1, 150)), "136A"],
         [*(f"{code:03}" for code in range(50)), "X"],
         ["50-", "55-", "60-"] * 2,
@@ -104,6 +117,13 @@ def test_words_stay_levels(words, column):
         ([*MANY, "none"], "none", "read.missing"),
         ([*MANY, *["ND"] * 100], "ND", "read.missing"),
         ([*MANY, "10⁵"], "10⁵", "read.missing"),
+        ([*MANY, "6₂"], "6₂", "read.missing"),
+        ([*MANY, *(f"~{value}" for value in range(40))], "~0", "read.missing"),
+        ([f"{i // 12} ft {i % 12} in" for i in range(60, 90)], "5 ft 0 in", "columns.factors"),
+        (["1.2 M", "3.5 M", "9"], "9", "columns.factors"),
+        (["1.2m", "3.5m", "950000"], "950000", "columns.factors"),
+        (["45 pct", "0.45", "12 pct"], "0.45", "read.percent"),
+        ([f"24-03-{day:02}" for day in range(1, 29)], "24-03-01", "read.dates=ymd"),
         ([*MANY, "6 kg"], "6 kg", "columns.factors"),
         (["70 kg", "80 kg", "110 lb", "65 kg"], "110 lb", "columns.factors"),
         (["$5", "$6", "€7", "$8"], "€7", "columns.factors"),
@@ -127,6 +147,7 @@ def test_settings_settle_those_doubts(column):
     assert column(["45%", "0.07"], percent="fraction").values.tolist() == [45, 7]
     assert column(["45%", "0.07"], percent="points").values.tolist() == [45, 0.07]
     assert [column(["01/02/2024"], dates=order).values[0] for order in ("dmy", "mdy")] == [19754, 19724]
+    assert column(["24-01-31", "24-02-01"], dates="ymd").values.tolist() == [19753, 19754]
     births = column(["3/14/55", "15-Jan-70", "1/1/05"], first_year=1930)
     assert list(map(births.label, births.values)) == ["1955-03-14", "1970-01-15", "2005-01-01"]
 
@@ -173,6 +194,9 @@ def test_ticked_boxes_are_no_decimals(read, cells):
         ["2024-02-01T01:00:00+01:00", "2024-01-31T00:00:00Z"],
         ["2024-02-01 02:00 UTC+02:00", "2024-01-30 19:00 GMT-5"],
         ["2024-02-01 01:00 CET", "2024-01-30 16:00:00.000 PST"],
+        ["2024-02-01 02:00 (UTC+02:00)", "2024-01-30 21:00 UTC−03:00"],
+        ["Thu Feb 01 2024 02:00:00 GMT+0200 (Eastern European Time)", "Jan 31, 2024 at 12:00\u202fAM"],
+        ["2024年2月1日 0時00分", "31JAN2024:00:00:00"],
         ["2/1/2024 12:00 AM", "1/31/2024 12:00 AM"],
     ],
 )
@@ -186,6 +210,19 @@ def test_a_word_in_several_styles_is_one_level(column):
     assert found.levels == ("Café", "New York", "None")
     np.testing.assert_array_equal(found.values, [1, 1, 1, 1, 2, NAN, 0, 0])
     assert column(["Yes", "yes", "YES", "Yes", "No", "no", "No"]).levels == ("No", "Yes")
+
+
+@pytest.mark.parametrize("form", ["${:,}.50", "user {:x}", "<{}", "2024-01-01 0:{:02} UTC+2"])
+@pytest.mark.parametrize("odd", ["NA", "7"])
+def test_a_long_column_reads_in_parts_as_it_does_whole(form, odd, column, monkeypatch):
+    words = [form.format(i * 7 % 60) if i % 3 == 0 or form[0] != "<" else f"{i}.5" for i in range(200)]
+    words[101], words[150] = odd, ""
+    whole = column(words)
+    monkeypatch.setattr(typing_cells, "CELLS_AT_ONCE", 64)
+    parts = column(words)
+    assert (parts.kind, list(parts.levels), bool(parts.doubt)) == (whole.kind, list(whole.levels), bool(whole.doubt))
+    np.testing.assert_array_equal(parts.values, whole.values)
+    np.testing.assert_array_equal(parts.bounds, whole.bounds)
 
 
 def test_terminal_codes_go(column):

@@ -134,6 +134,7 @@ def test_what_was_skipped_or_guessed_is_noted(form, said, read):
         ("a,b\nr1,1,2\nr2,3,4\n", ["(unnamed)", "a", "b"], 2),
         ('"two\nlines",価格\n1,2\n3,4\n', ["two lines", "価格"], 2),
         ("y;a\n1,5;2,5\n3,5;4,5\n", ["y", "a"], 2),
+        ("y, net;a, b\n" + "1,5;2,5\n3,5;4,5\n" * 6, ["y, net", "a, b"], 12),
         ("a,b\n1,x;y;z\n2,u;v;w\n", ["a", "b"], 2),
     ],
 )
@@ -150,6 +151,8 @@ def test_options_overrule_the_file(read, cells):
     assert cells(read("1,2\n3,4\n", header=0)) == {"column 1": ["1", "3"], "column 2": ["2", "4"]}
     assert cells(read("a,b\nc,d\n1,2\n", header=2)) == {"c": ["1"], "d": ["2"]}
     assert cells(read("a   b \n1  2\n", separator="space")) == {"a": ["1"], "b": ["2"]}
+    assert cells(read("цена,b\n1,2\n".encode("cp1251"), encoding="cp1251")) == {"цена": ["1"], "b": ["2"]}
+    assert cells(read('"a, b",c\n1,2\n'.encode("utf-8-sig"), encoding="utf-8")) == {"a, b": ["1"], "c": ["2"]}
     assert cells(read("価格,b\n1,2\n".encode("shift_jis"), encoding="shift_jis")) == {"価格": ["1"], "b": ["2"]}
 
 
@@ -157,7 +160,8 @@ def test_options_overrule_the_file(read, cells):
     ("text", "encoding"),
     [
         ("价格,城市\n1,北京\n2,上海\n", "gbk"),
-        ("цена,город\n1,Москва\n2,Казань\n", "cp1251"),
+        ("price,place\n£5,Café\n£7,Café\n", "cp1252"),
+        ("prix,durée\n1,Orléans\n2,Nîmes\n", "cp1252"),
         ("é,b\n1,x\n", "utf-8-sig"),
     ],
 )
@@ -230,6 +234,9 @@ def zipped(content):
         (lambda: lzma.compress(CSV.encode())[:-20], "cut short"),
         (lambda: CLEAN.to_json(), "JSON"),
         (lambda: CLEAN.to_json(orient="records"), "JSON"),
+        (lambda: gzip.compress(CLEAN.to_json().encode()), "JSON"),
+        (lambda: saved(CLEAN.to_pickle), "pickle"),
+        (lambda: saved(lambda file: CLEAN.to_csv(file, compression="tar")), "tar archive"),
         (lambda: CLEAN.to_html(), "HTML"),
         (lambda: b"$FL2 and no more", "SPSS"),
     ],

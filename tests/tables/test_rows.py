@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rankdex.core.errors import InputError
+from rankdex.tables.read import read_table
 from rankdex.tables.reading import delimited
+from rankdex.tables.reading import rows as spooling
 
 REGIONS = ["East", "North", "South", "West"]
 
@@ -38,6 +40,20 @@ BODIES = {
     "total above the mean": lambda f, body: [*body, row("Total", f.sum()), row("Average", f.mean())],
     "mean alone": lambda f, body: [*body, row("", f.mean())],
     "statistics": lambda f, body: [*body, *(row(s, f.agg(s)) for s in ("min", "max", "mean", "median", "std"))],
+    "rounded total": lambda f, body: [*body, row("Summa", [float(f"{total:.3g}") for total in f.sum()])],
+    "total of one column": lambda f, body: [*body, row("Razem" + "," * (f.shape[1] - 1), f.sum().tail(1))],
+    "a sum beside means": lambda f, body: [*body, row("Overall", [f.x0.sum(), *f.mean()[1:]])],
+    "whole average": lambda f, body: [*body, row("Average", f.mean().round())],
+    "shares under the total": lambda f, body: [*body, row("Σ", f.sum()), row("%", 100 * f.sum() / f.sum().sum())],
+    "description": lambda f, body: [*body, *(row(name, values) for name, values in f.describe().iterrows())],
+    "subtotals at the end": lambda f, body: [*body, *(row(f"{k} Σ", p.sum()) for k, p in f.groupby("region"))],
+    "means of groups": lambda f, body: [
+        line for name, part in f.groupby("region") for line in (*lines_of(part)[1:], row(f"Ø {name}", part.mean()))
+    ],
+    "scales": lambda f, body: ["" + ",(1000 t)" * f.shape[1], *body],
+    "years": lambda f, body: ["" + ",2023" * f.shape[1], *body],
+    "numbered questions": lambda f, body: [",".join(f"{j + 1}. How many?" for j in range(f.shape[1] + 1)), *body],
+    "column numbers after a letter": lambda f, body: [",".join(["A", *map(str, range(1, f.shape[1] + 1))]), *body],
     "subtotals": lambda f, body: with_subtotals(f),
     "subtotals and total": lambda f, body: [*with_subtotals(f), row("Total", f.sum())],
     "subtotals above": lambda f, body: [row("Total", f.sum()), *with_subtotals(f, above=True)],
@@ -101,8 +117,31 @@ def test_a_large_portion_is_no_total(read):
     assert read("\n".join([*lines[:20], *portions, *lines[20:]])).rows == 45
 
 
-def test_a_label_alone_makes_no_total(read):
-    assert read("\n".join([*lines_of(sales()), "Total,1.5,2.5,3.5"])).rows == 41
+def test_a_firm_may_be_called_total(read):
+    lines = lines_of(sales().set_axis([f"firm {i}" for i in range(40)]))
+    assert read("\n".join([*lines, "Total,4.5,2.5,13.5"])).rows == 41
+    assert read("\n".join([*lines, "Total,450,2500,13500"])).rows == 40  # of more firms than are shown
+
+
+@pytest.mark.parametrize("label", ["", "Yhteensä"])
+def test_a_total_of_small_counts(label, read):
+    frame = sales(whole=True, columns=4) % 2
+    assert read("\n".join([*lines_of(frame), row(label, frame.sum())])).rows == 40
+
+
+def test_subtotals_among_names_that_never_repeat(read):
+    lines = [f"shop {i}," + line.partition(",")[2] for i, line in enumerate(with_subtotals(sales()))]
+    assert read("\n".join(["shop,a,b,c", *lines])).rows == 40
+
+
+def test_a_total_of_late_columns_only(read):
+    frame = sales(columns=20)
+    assert read("\n".join([*lines_of(frame), row("Σ" + "," * 18, frame.sum().tail(2))])).rows == 40
+
+
+def test_the_centre_point_of_an_experiment_is_no_mean(read):
+    corners = [f"{a},{b},{c},{a * b + c}" for a in (150, 200) for b in (10, 60) for c in (300, 700)]
+    assert read("\n".join(["heat,time,speed,yield", *corners * 2, "175,35,500,5120"])).rows == 17
 
 
 def test_a_row_of_words_that_observations_hold_too_is_kept(read):
@@ -117,6 +156,24 @@ def test_stray_quotes_swallow_no_rows(separator, second, closing, read):
     with pytest.raises(InputError, match=rf"line 12 closes on line {second}.*read\.quotes=keep"):
         read(text.replace(",", separator))
     assert read(text.replace(",", separator), quotes="keep").rows == 60
+
+
+def test_a_stray_quote_among_the_names(read):
+    with pytest.raises(InputError, match="line 1 closes on line 12"):
+        read('y,"note\n' + "1,a\n" * 10 + '2,"b\n' + "3,c\n" * 10)
+
+
+def test_a_comment_of_two_lines_is_one_cell(read):
+    assert read("y,note\n" + "".join(f'{i * i},"good\nbut slow, sadly"\n' for i in range(20))).rows == 20
+
+
+def test_a_large_file_waits_on_disk(cars_path, cells, tmp_path, monkeypatch):
+    in_memory = cells(read_table(cars_path))
+    monkeypatch.setattr(spooling, "_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 3000)
+    assert cells(read_table(cars_path, scratch=tmp_path)) == in_memory
+    with pytest.raises(FileNotFoundError, match="absent"):
+        read_table(cars_path, scratch=tmp_path / "absent")
 
 
 @pytest.mark.parametrize("size", [1, 7, 40, 1000])

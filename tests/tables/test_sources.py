@@ -1,6 +1,7 @@
 """What workbooks, Parquet and the statistical packages say about their own columns."""
 
 import io
+import zipfile
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -37,6 +38,37 @@ def test_a_sheet_reads_as_it_is_shown(read, cells, tmp_path):
     assert (table.columns["share"].format.unit, table.lines.tolist()) == ("%", [2, 3, 4, 5, 6, 7])
     assert read_table(tmp_path / "stored", formats={"share": None}).columns["share"].values[1] == 0.067
     assert read(file.getvalue(), skip=(3,)).lines.tolist() == [2, 4, 5, 6, 7]
+
+
+def test_merged_cells_in_open_document(read, cells):
+    def row(first, value):
+        number = f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+        return f"<table:table-row>{first}{number}</table:table-row>"
+
+    def word(text, rows=1):
+        about = f'office:value-type="string" table:number-rows-spanned="{rows}"'
+        return f"<table:table-cell {about}><text:p>{text}</text:p></table:table-cell>"
+
+    covered, empty = "<table:covered-table-cell/>", "<table:table-cell/>"
+    firsts = [word("north", 2), covered, empty, word("south", 3), covered, covered]
+    body = f"<table:table-row>{word('site')}{word('y')}</table:table-row>" + "".join(
+        map(row, firsts, [5, 3, 9, 1, 7, 2])
+    )
+    spaces = " ".join(f'xmlns:{k}="urn:oasis:names:tc:opendocument:xmlns:{k}:1.0"' for k in ("office", "table", "text"))
+    sheet = f'<office:spreadsheet><table:table table:name="a">{body}</table:table></office:spreadsheet>'
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr("content.xml", f"<office:document-content {spaces}>{sheet}</office:document-content>")
+    assert cells(read(file.getvalue()))["site"] == ["north", "north", "", "south", "south", "south"]
+
+
+def test_a_refusal_is_no_step_of_a_scale(tmp_path):
+    labels = {"rating": {1: "bad", 2: "fair", 3: "good", 9: "Refused"}}
+    pyreadstat.write_dta(pd.DataFrame({"rating": [1, 2, 3, 9]}), str(tmp_path / "stored"), variable_value_labels=labels)
+    assert not read_table(tmp_path / "stored").columns["rating"].ordered
+    settled = read_table(tmp_path / "stored", ReadOptions(missing=("Refused",))).columns["rating"]
+    assert (settled.levels, settled.ordered) == (("bad", "fair", "good"), True)
 
 
 @pytest.mark.parametrize("form", ["dta", "sav"])
@@ -88,10 +120,10 @@ def test_a_folder_that_is_not_one_table(tmp_path, cars):
     with pytest.raises(InputError, match="no Parquet files"):
         read_table(tmp_path)
     cars.to_parquet(tmp_path / "a")
-    for other, message in ((cars.drop(columns="Type"), "different columns"), (cars.assign(Price="x"), "'Price'")):
+    for other, message in ((cars.drop(columns="Type"), "different columns"), (cars.assign(Price="x"), "Price")):
         other.to_parquet(tmp_path / "b")
         with pytest.raises(InputError, match=message):
             read_table(tmp_path)
     (tmp_path / "b").write_text("notes")
-    with pytest.raises(InputError, match="'b' is not Parquet"):
+    with pytest.raises(InputError, match=r"not one Parquet table.*/b'"):
         read_table(tmp_path)

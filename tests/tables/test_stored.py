@@ -11,6 +11,7 @@ import pytest
 from rankdex.tables import table as table_module
 from rankdex.tables.options import ReadOptions
 from rankdex.tables.read import read_table
+from rankdex.tables.reading import cells as typing_cells
 from rankdex.tables.stored import load_table, store_table
 from rankdex.tables.write import write_csv
 
@@ -34,12 +35,20 @@ def test_parquet_is_not_copied(tmp_path):
     assert np.flatnonzero(np.isnan(load_table(stored, source).columns["x"].values)).tolist() == [7]
 
 
+def test_of_very_many_words_only_those_that_repeat_are_stored(tmp_path, monkeypatch):
+    monkeypatch.setattr(typing_cells, "CELLS_AT_ONCE", 32)
+    (tmp_path / "source").write_text("y,note\n" + "".join(f"{i * i},{'ok' if i < 9 else f'n{i}'}\n" for i in range(99)))
+    store_table(tmp_path / "source", tmp_path / "stored", ReadOptions())
+    note = load_table(tmp_path / "stored", tmp_path / "source").columns["note"]
+    assert (len(set(note.values)), set(note.levels), note.label(note.values[0])) == (91, {"", "ok"}, "ok")
+
+
 def test_the_stages_do_not_load_pandas_for_a_plain_file(cars_path, tmp_path):
     program = """
 import pathlib, sys
 from rankdex.tables import design_file, options, standardise, stored
 source = pathlib.Path(sys.argv[1])
-stored.store_table(source, "table", options.ReadOptions())
+stored.store_table(source, pathlib.Path("table"), options.ReadOptions())
 design_file.write_design("design", standardise.standardise(stored.load_table("table", source), "Price"))
 design_file.read_design("design")
 sys.exit("pandas" in sys.modules)

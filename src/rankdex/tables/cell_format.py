@@ -16,7 +16,7 @@ class CellFormat(Record):
     truth: bool = False  # 1 and 0 stand for true and false
     decimal: Literal[".", ","] | None = None
     separator: str | None = None  # of the file: `decimal` says nothing about a file with another
-    dates: Literal["dmy", "mdy"] | None = None
+    dates: Literal["dmy", "mdy", "ymd"] | None = None
     first_year: int | None = None
     percent: Literal["points", "fraction"] | None = None
     missing: tuple[str, ...] = ()

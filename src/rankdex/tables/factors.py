@@ -21,13 +21,14 @@ def fit_factor(name: str, column: Column, seen: Observations, every_level: bool 
 
     A column that names rows rather than kinds of row gets one level.
     """
-    values, gap = [*column.levels, GAP], len(column.levels)
+    gap = len(column.levels)
     cells = np.fmin(column.values, gap).astype(np.int64)
     counts = np.bincount(cells, seen.counts, gap + 1).astype(np.float64)
     common = counts > 0 if every_level else _common(counts)
     if not common.any():
         return Factor(name=name, levels=(Level(label="(other)", rows=len(cells)),)), np.zeros(len(cells))
 
+    values = [*column.levels, GAP]
     named = np.flatnonzero(common[:gap]) if common[:gap].any() else np.array([gap])
     first = _reference(named[counts[named] == counts[named].max()], cells, seen)
     members = [[first], *([cell] for cell in np.flatnonzero(common).tolist() if cell != first)]

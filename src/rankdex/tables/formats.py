@@ -19,6 +19,10 @@ _UNSUPPORTED = {
     "PDF": rb"%PDF-",
     "Arrow (Feather)": rb"ARROW1",
     "SQLite": rb"SQLite format",
+    "R data": rb"(RDX.\n)?X\n\x00",
+    "a pickle": rb"\x80[\x02-\x05]",
+    "a tar archive": rb"(?s).{257}ustar",
+    "SPSS portable": rb"(?s).{40,50}SPSS PORT FILE",
 }
 
 
@@ -31,10 +35,13 @@ def file_format(path: Path) -> str:
             start = file.read(256)
     except OSError as error:
         raise InputError(f"Cannot read {str(path)!r}: {error.strerror}.") from error
-    name = next((name for name, sign in (_SIGNATURES | _UNSUPPORTED).items() if re.match(sign, start)), "text")
-    if name in _UNSUPPORTED:
-        raise InputError(f"The file is {name}, which rankdex does not read. Save the table as CSV or Parquet.")
-    return name
+    return next((name for name, sign in _SIGNATURES.items() if re.match(sign, start)), "text")
+
+
+def refuse_other_formats(unpacked: bytes) -> None:
+    for name, sign in _UNSUPPORTED.items():
+        if re.match(sign, unpacked):
+            raise InputError(f"The file is {name}, which rankdex does not read. Save the table as CSV or Parquet.")
 
 
 def parquet_files(path: Path) -> list[Path]:

@@ -13,7 +13,7 @@ class ReadOptions:
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     header: int | None = None  # the line that holds the names, from 1; 0 if there is none
-    dates: Literal["dmy", "mdy"] | None = None  # how to read 01/02/2024
+    dates: Literal["dmy", "mdy", "ymd"] | None = None  # how to read 01/02/2024
     missing: tuple[str, ...] = ()  # further spellings of a gap, such as -999
     not_missing: tuple[str, ...] = ()  # usual spellings of a gap that are values here, such as NA for Namibia
     first_year: int | None = None  # the earliest year that two digits can stand for

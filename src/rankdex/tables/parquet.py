@@ -15,6 +15,8 @@ from rankdex.core.problem import Floats
 
 
 def to_arrow(values: NDArray[Any]) -> pa.Array:
+    if values.dtype == bool:
+        return to_arrow(values.view(np.uint8)).cast(pa.bool_())
     return pa.Array.from_dlpack(np.ascontiguousarray(values))
 
 
@@ -22,11 +24,12 @@ def to_floats(array: pa.Array | pa.ChunkedArray) -> Floats:
     """Anything that Arrow can cast to floats, with NaN for null. The result may be read-only."""
     if len(array) == array.null_count:
         return np.full(len(array), np.nan)
-    array = array.cast(pa.float64(), safe=False)
+    if array.type != pa.float64():
+        array = array.cast(pa.float64(), safe=False)
     if isinstance(array, pa.ChunkedArray):
         array = pa.concat_arrays(array.chunks) if array.num_chunks > 1 else array.chunk(0)
     if array.null_count == 0:
-        return np.from_dlpack(array)
+        return np.asarray(np.from_dlpack(array), np.float64)
     return pa.RecordBatch.from_arrays([array], ["value"]).to_tensor(null_to_nan=True).to_numpy()[:, 0]
 
 

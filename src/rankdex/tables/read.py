@@ -16,14 +16,19 @@ from rankdex.tables.table import Table
 
 
 def read_table(
-    path: Path | str, options: ReadOptions | None = None, keep_empty_rows: bool = False, formats: Formats | None = None
+    path: Path | str,
+    options: ReadOptions | None = None,
+    keep_empty_rows: bool = False,
+    formats: Formats | None = None,
+    scratch: Path | None = None,
 ) -> Table:
     """With `keep_empty_rows`, rows of empty cells and totals stay, so that results line up with the file.
 
     With `formats`, only those columns are read, each as the fit's was. None leaves a column's format to its cells.
+    A large text file's cells wait in the folder `scratch`.
     """
     options = options or ReadOptions()
-    return assemble(_open(Path(path), options, formats), options, keep_empty_rows, formats)
+    return assemble(_open(Path(path), options, formats), options, keep_empty_rows, formats, scratch=scratch)
 
 
 def read_batches(path: Path | str, options: ReadOptions, formats: Formats) -> Iterator[Table]:

@@ -15,6 +15,7 @@ from rankdex.tables.formats import file_format
 from rankdex.tables.options import ReadOptions
 from rankdex.tables.parquet import open_parquet, to_arrow, to_floats
 from rankdex.tables.read import read_table
+from rankdex.tables.reading.words import ManyLevels
 from rankdex.tables.table import Column, Table, table_of
 
 
@@ -45,9 +46,12 @@ def store_table(source: Path, output: Path, options: ReadOptions) -> None:
 
         if file_format(source) == "parquet":
             return writer.add_key_value_metadata({"options": TypeAdapter(ReadOptions).dump_json(options)})
-        table, entries = read_table(source, options), {}
+        table, entries = read_table(source, options, scratch=output.parent), {}
         group = write(table.lines.astype(np.float64))
         for name, column in table.columns.items():
+            if isinstance(column.levels, ManyLevels):  # a word that only one row holds is never shown or matched
+                rows = np.bincount(column.values[~np.isnan(column.values)].astype(np.int64))
+                column = replace(column, levels=[column.levels[at] if n > 1 else "" for at, n in enumerate(rows)])
             entries[name] = group, column.bounds is not None, _Entry.model_validate(vars(column), extra="ignore")
             group += write(column.values, *(() if column.bounds is None else column.bounds.T))
         writer.add_key_value_metadata({"table": _FOOTER.dump_json((table.notes, entries), exclude_defaults=True)})

@@ -1,6 +1,6 @@
 """A table of typed columns."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
@@ -13,6 +13,7 @@ from rankdex.core.wording import listed, tidy
 from rankdex.tables.cell_format import CellFormat, Kind
 
 EPOCH = datetime(1970, 1, 1)
+_PLAIN = CellFormat()
 _CELLS_HELD = 20_000_000  # 160 MB; a larger table's columns are read when they are asked for
 
 
@@ -20,11 +21,11 @@ _CELLS_HELD = 20_000_000  # 160 MB; a larger table's columns are read when they 
 class Column:
     values: Floats  # the numbers, days since 1970, or positions in `levels`; NaN is a gap
     kind: Kind = "number"
-    levels: tuple[str, ...] = ()
+    levels: Sequence[str] = ()
     ordered: bool = False  # the file itself says that the levels run from low to high
     notes: tuple[str, ...] = ()  # what reading did to it, each a sentence without its subject and without a cell
     doubt: str | None = None  # why it cannot be used as it is: an error, but only for someone who needs the column
-    format: CellFormat = field(default_factory=CellFormat)
+    format: CellFormat = _PLAIN
     bounds: Floats | None = None  # (n, 2), if any cell is a limit such as "<0.9"; an exact value is both its bounds
 
     def __len__(self) -> int:

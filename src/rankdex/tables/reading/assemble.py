@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import zip_longest
+from pathlib import Path
 
 import numpy as np
 
@@ -26,17 +27,22 @@ _NO_ROWS = "The table has no rows of data."
 
 
 def assemble(
-    source: Source, options: ReadOptions, keep_rows: bool, formats: Formats | None, names: list[str] | None = None
+    source: Source,
+    options: ReadOptions,
+    keep_rows: bool,
+    formats: Formats | None,
+    names: list[str] | None = None,
+    scratch: Path | None = None,
 ) -> Table:
     """`names` are used as they are, in place of the tidied ones."""
     context, column, lines = _contexts(source, options), source.column, np.arange(1, source.rows + 1)
     used = list(range(len(source.names)))
     if column is None:
-        spool = Spool(source)
+        spool = Spool(source, scratch)
+        used = [j for j in used if source.names[j].strip() or spool.gaps[j] < len(spool.lines)]
         if len(spool.lines) and not keep_rows:
             spool.keep(observations(spool, source, context(None)))
         column, lines = spool.column, spool.lines
-        used = [j for j in used if source.names[j].strip() or spool.written[j]]
     check_size(len(lines), len(used))
     if not len(lines) and names is None:
         raise InputError(_NO_ROWS)
@@ -54,11 +60,12 @@ def in_batches(source: Source, options: ReadOptions, formats: Formats) -> Iterat
     context, columns = _contexts(source, options), None
     contexts = {name: context(fitted) for name, fitted in formats.items()}
     for lines, cells in source.batches(list(positions.values())):
-        earlier = columns
+        is_first = not columns
         columns = {name: _typed(name, own, contexts[name], True) for name, own in zip(positions, cells, strict=True)}
         for name, column in columns.items():
-            for setting in ("decimal", "dates") if earlier else ():
-                if getattr(contexts[name].written, setting) not in (None, getattr(column.format, setting)):
+            for setting in ("decimal", "dates"):
+                before, now = getattr(contexts[name].written, setting), getattr(column.format, setting)
+                if not is_first and before not in (None, now):
                     raise InputError(f"Column {name!r} changes format after line {lines[0]:,}. Set read.{setting}.")
             if not np.isnan(column.values).all():
                 contexts[name] = replace(contexts[name], written=column.format, fitted=True)
@@ -75,8 +82,12 @@ def _typed(name: str, cells: Cells, context: Context, needed: bool) -> Column:
 
 
 def _contexts(source: Source, options: ReadOptions) -> Callable[[CellFormat | None], Context]:
-    head = [set(filter(None, cells)) for cells in zip_longest(*(row[:COLUMNS_JUDGED] for row in source.head))]
-    marks = {mark for cells in head if 2 * sum(map(is_figure, cells)) > len(cells) for mark in proven_marks(cells)}
+    head = zip_longest(*(row[:COLUMNS_JUDGED] for row in source.head))
+    columns = (set(filter(None, cells)) for cells in head)
+    marks: set[str] = set()
+    for cells in columns:  # a mark that is proven already, or that no cell holds, needs no second look
+        if set(".,").intersection("".join(cells)) - marks and 2 * sum(map(is_figure, cells)) > len(cells):
+            marks |= proven_marks(cells)
     proven = next(iter(marks)) if len(marks) == 1 else None
     separator = source.separator if len(source.names) > 1 else None
 

@@ -1,5 +1,6 @@
 """What a column holds. One format must explain all its cells: none that carries a value is ever made a gap."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,14 +15,18 @@ from rankdex.core.wording import counted
 from rankdex.tables.cell_format import CellFormat, unit_key
 from rankdex.tables.identifiers import named_as_identifier
 from rankdex.tables.options import ReadOptions
+from rankdex.tables.parquet import to_arrow
 from rankdex.tables.reading.dates import read_dates, read_times
 from rankdex.tables.reading.numbers import AMBIGUOUS, DECIMAL_COMMA, read_numbers
 from rankdex.tables.reading.source import Cells
 from rankdex.tables.reading.typed import from_arrow
 from rankdex.tables.reading.units import ASK_PERCENT, percent_scale, times
-from rankdex.tables.reading.words import Reading, Words, keeping, matching, to_text
+from rankdex.tables.reading.words import Reading, Words, are_gaps, keeping, matching, numbered, to_text
 from rankdex.tables.table import Column, look_up
 
+CELLS_AT_ONCE = 1 << 18
+_QUICK_TYPES = pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")
+_PROBED_FROM = 1000  # cells; a cast that fails is slow, so a long column's first cells are tried alone
 _FEW_VALUES = 20  # so few distinct values, if they repeat, lose little by being levels
 _MANY_CODES = 100  # more whole numbers in a row than ages have: with 136A among them, they number things
 _MOST_STRAYS = 0.1  # of the rows or of the distinct words; with more, the column is one of codes
@@ -40,7 +45,9 @@ class Context:
 def type_column(name: str, cells: Cells, context: Context) -> Column:
     written, found = context.written, from_arrow(cells)
     if not isinstance(found, Column):
-        found = _quickly(found, context) or _from_words(name, Words.of(found), context)
+        found = (
+            quickly(found, context) or _in_parts(name, found, context) or _from_words(name, Words.of(found), context)
+        )
     elif found.kind == "text" and context.fitted and written.kind != "text":
         found = _from_words(name, Words(pa.array(found.levels, pa.string()), found.values), context)
     else:
@@ -52,26 +59,26 @@ def type_column(name: str, cells: Cells, context: Context) -> Column:
 
 def figures(cells: Cells, context: Context) -> Floats:
     """The cells that are numbers, and NaN for the others."""
-    if column := _quickly(cells, context):
-        return column.values
-    words = Words.of(cells)
-    return look_up(read_numbers(words, context.written, False, False).values, words.codes)
+    parts = (Words.of(cells[start : start + CELLS_AT_ONCE]) for start in range(0, len(cells), CELLS_AT_ONCE))
+    return np.hstack([look_up(read_numbers(part, context.written, False, False).values, part.codes) for part in parts])
 
 
-def _quickly(cells: Cells, context: Context) -> Column | None:
+def quickly(cells: Cells, context: Context) -> Column | None:
     """The usual columns, in which Arrow can read every cell but the gaps."""
     written = context.written
     if context.typed or written.not_missing or (context.fitted and written.kind == "text"):
         return None
-    for kind in (pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
+    for kind in _QUICK_TYPES:
         with suppress(pa.ArrowInvalid):
-            _cast(cells[:16], kind, written.decimal)  # a cast that fails is slow, so words are caught early
+            if len(cells) > _PROBED_FROM:
+                _cast(cells[:16], kind, written.decimal)
             column = from_arrow(_cast(cells, kind, written.decimal))
             unclear = written.decimal is None and written.separator == ";" and matching(cells, AMBIGUOUS).any()
             if unclear or (np.abs(column.values) >= 2**53).any():
                 return None
             commas = written.decimal == "," and pc.any(pc.match_substring(cells, ",")).as_py() is True
-            return replace(column, notes=(DECIMAL_COMMA,) * commas, format=written.but(kind=column.kind, unit=""))
+            own = written.but(kind=column.kind, unit="")
+            return Column(column.values, column.kind, notes=(DECIMAL_COMMA,) * commas, format=own)
     return None
 
 
@@ -84,9 +91,37 @@ def _cast(cells: Cells, kind: pa.DataType, decimal: str | None) -> Cells:
     return pc.if_else(gaps, pa.nulls(len(cells), cells.type), cells).cast(kind)
 
 
+def _in_parts(name: str, cells: Cells, context: Context) -> Column | None:
+    """Millions of different words would not fit in memory with their parts, so a sample chooses their format."""
+    if len(cells) <= CELLS_AT_ONCE:
+        return None
+    chosen = np.zeros(len(cells), dtype=bool)
+    chosen[:: 4 * len(cells) // CELLS_AT_ONCE] = True
+    sample = Words.of(cells.filter(to_arrow(chosen)))
+    if len(sample.distinct) < CELLS_AT_ONCE // 16:
+        return None
+    column = _from_words(name, sample, context)
+    if column.kind == "text":
+        return replace(numbered(cells, column.format), doubt=column.doubt)
+    context = replace(context, written=column.format, fitted=True)
+    values, bounds = np.empty(len(cells)), None
+    for start in range(0, len(cells), CELLS_AT_ONCE):
+        span = slice(start, start + CELLS_AT_ONCE)
+        part = _from_words(name, Words.of(cells[span]), context)
+        if part.doubt:
+            return replace(numbered(cells, column.format), doubt=part.doubt)
+        values[span] = part.values
+        if part.bounds is not None:
+            bounds = np.full((len(cells), 2), np.nan) if bounds is None else bounds
+            bounds[span] = part.bounds
+    bounds = None if bounds is None else np.where(np.isnan(bounds), values[:, None], bounds)
+    notes = tuple(re.sub(r"[\d,]+ cells?$", "some cells", note) for note in column.notes)
+    return replace(column, values=values, bounds=bounds, notes=notes)
+
+
 def _from_words(name: str, words: Words, context: Context) -> Column:
     written, fitted = context.written, context.fitted
-    text, gaps = partial(to_text, words, written, context.typed, fitted), words.gaps(written)
+    text, gaps = partial(to_text, words, written, context.typed, fitted), are_gaps(words.distinct, written)
     if written.kind == "text" if fitted else gaps.all():
         return text()
     reading = max(_readings(words, gaps, context), key=lambda each: np.sum(each.shaped & ~gaps))
@@ -120,7 +155,7 @@ def _readings(words: Words, gaps: Mask, context: Context) -> Iterator[Reading]:
     if _mostly(words, matching(words.distinct, r"(?is).*\d.*|[-+]?inf.*"), gaps, 0.2) or context.fitted:
         if matching(words.distinct, r".*\d.*[-/.年년 ].*\d.*|.*[a-zA-Z]{3}.*\d\d.*").any():
             yield read_dates(words, written, options.dates is not None)
-        if matching(words.distinct, r"\d+:\d.*").any():
+        if matching(words.distinct, r"-?\d+:\d.*").any():
             yield read_times(words, written)
         yield read_numbers(words, written, options.decimal is not None, context.fitted)
 
@@ -137,7 +172,7 @@ def _are_labels(name: str, words: Words, reading: Reading, gaps: Mask, typed: bo
     repeat = words.counts[~gaps].sum() >= 2 * distinct
     few = repeat and distinct <= _FEW_VALUES
     exact = read if reading.bounds is None else reading.bounds[:, 0] == reading.bounds[:, 1]
-    if np.sum(read & ~exact) >= np.sum(exact) or (few and matching(words.distinct, r".*\d\+|\d+-").any()):
+    if np.sum(read & ~exact) >= max(np.sum(exact), 1) or (few and matching(words.distinct, r".*\d\+|\d+-").any()):
         return few or not _mostly(words, reading.shaped & (exact | ~read), gaps, 0.5)  # bands, such as 18-24 or 3+
     if (gaps | read).all():
         too_long = np.nanmax(np.abs(reading.values)) >= 2**53 and (gaps | matching(words.distinct, r"-?\d+")).all()
@@ -147,22 +182,24 @@ def _are_labels(name: str, words: Words, reading: Reading, gaps: Mask, typed: bo
     unshaped = int(np.sum(~reading.shaped & ~gaps))
     like_values = _mostly(words, reading.shaped, gaps, 1 - _MOST_STRAYS) or unshaped <= min(2, distinct / 3)
     numbers, coded = reading.values[read], matching(words.distinct, r"\d+[a-zA-Z]|[a-zA-Z]\d+")
-    serial = (
-        (gaps | read | coded).all() and len(numbers) > max(_MANY_CODES, np.ptp(numbers) / 2) and not any(numbers % 1)
-    )
-    padded = reading.format.kind == "number" and not reading.format.unit and matching(words.distinct, r"0\d+").any()
-    return bool(few or serial or padded or named_as_identifier(name) or not like_values)
+    in_series = len(numbers) > _MANY_CODES and (len(numbers) > np.ptp(numbers) / 2 or coded.sum() > 2)
+    serial = in_series and (gaps | read | coded).all() and not any(numbers % 1)
+    postal = matching(words.distinct, r"0\d+|\d{5}-\d{4}").any()  # no quantity is padded, or has a ZIP code's suffix
+    postal &= reading.format.kind == "number" and not reading.format.unit
+    return bool(few or serial or postal or named_as_identifier(name) or not like_values)
 
 
 def _without_codes(column: Column, context: Context) -> Column:
     """Turn the user's codes for a gap, such as -999, into gaps."""
+    if not context.written.missing:
+        return column
     codes: list[float] = [at for at, level in enumerate(column.levels) if level in context.written.missing]
     for word in context.written.missing if column.kind != "text" else ():
         with suppress(ValueError):
             codes.append(float(word if column.kind == "number" else np.datetime64(word, "D").astype(int)))
     if context.typed:  # a source may hold single precision, in which -999.9 is another number
-        codes += [float(np.float32(code)) for code in codes if code % 1]
-    if not codes or not (coded := np.isin(column.values, codes)).any():
+        codes += [float(np.float32(code)) for code in codes if code % 1 or 2**53 < abs(code) < 1e38]
+    if not (coded := np.isin(column.values, codes)).any():
         return column
     note = f"a gap stands for the codes in read.missing ({counted(int(coded.sum()), 'cell')})"
     bounds = None if column.bounds is None else np.where(coded[:, None], np.nan, column.bounds)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -15,6 +15,7 @@ from xopen import xopen
 
 from rankdex.core.errors import InputError
 from rankdex.core.wording import counted
+from rankdex.tables.formats import refuse_other_formats
 from rankdex.tables.limits import MOST_CELLS, MOST_ROWS, check_size
 from rankdex.tables.options import ReadOptions
 from rankdex.tables.reading.layout import HEAD_ROWS, find_layout, is_figure
@@ -23,7 +24,9 @@ from rankdex.tables.size import guess_shape
 
 BLOCK_CHARACTERS = 1 << 23
 _LONGEST_LINE = 1 << 24
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 gb18030 cp932"
+_SNIFFED_CHARACTERS = 1 << 13
+# A table has too little prose to tell one-byte encodings apart: with cp1251 among these, £5 and Café turn Cyrillic.
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 gb18030 cp932"
 _NO_SEPARATOR = "\x1f"
 _END = "\ufdd0"  # a noncharacter, so no file ends with it
 
@@ -31,16 +34,17 @@ _END = "\ufdd0"  # a noncharacter, so no file ends with it
 def open_delimited(path: Path, options: ReadOptions) -> Source:
     with _opened(path, None) as file:
         start = file.read(1 << 25)
+    refuse_other_formats(start)
     found = chardet.detect(start, max_bytes=len(start) + 1, include_encodings=_ENCODINGS.split())["encoding"]
     encoding = options.encoding or (found if found and found != "ascii" else "utf-8")
     wanted = HEAD_ROWS + (options.header or 0)
     with _opened(path, encoding) as text:
-        lines = ["\n" if number in options.skip else line for number, line in enumerate(_lines(text, 3 * wanted), 1)]
-    separator = _separator("".join(lines[max((options.header or 0) - 1, 0) :])[: 1 << 15], options)
-    reader = _reader(iter(lines), separator, options)
-    head = [(row, reader.line_num) for row in islice(reader, wanted)]
-    layout = find_layout([row for row, _ in head], options.header)
-    names, body = layout.names, [row for row, _ in head[layout.start :] if len(row) > 1 or "".join(row).strip()]
+        lines = [line.removeprefix("\ufeff") for line in _lines(text, 3 * wanted)]
+    sample = islice(_unskipped(lines, 0, options), max((options.header or 0) - 1, 0), wanted)
+    separator = _separator("".join(sample)[:_SNIFFED_CHARACTERS], options)
+    head = list(islice(_rows(lines, 0, separator, options), wanted))
+    layout = find_layout([row for row, _, _ in head], options.header)
+    names, body = layout.names, [row for row, _, _ in head[layout.start :] if len(row) > 1 or "".join(row).strip()]
     notes = [f"The text was read as {encoding} (see read.encoding)."] * (not encoding.lower().startswith("utf"))
     if len(names) == 1 and options.separator is None:
         separator, body = _NO_SEPARATOR, [[separator.join(row)] for row in body]
@@ -60,18 +64,19 @@ def open_delimited(path: Path, options: ReadOptions) -> Source:
 
     def batches(columns: Sequence[int]) -> Iterator[Batch]:
         with _opened(path, encoding) as text:
-            done = len(list(_lines(text, head[layout.start - 1][1] if layout.start else 0)))
+            done = len(list(_lines(text, head[layout.start - 1][2] if layout.start else 0)))
             size = BLOCK_CHARACTERS * min(1 + len(names) // 2500, 8)  # a block has a cost for each column
             while block := text.read(size) + "".join(_lines(text, 1)):
                 block += "\n" * (not block.endswith("\n"))
-                (numbers, cells), done = _regular(block, done, source, options) or _ragged(
-                    block, text, done, source, options
-                )
+                found = _regular(block, done, source, options) or _ragged(block, text, done, source, options)
+                (numbers, cells), done = found
                 if len(numbers):
                     yield numbers, [cells[j] for j in columns]
 
     source = Source(names, batches, notes + layout.notes, head=body, separator=separator)
     source.remarks["Skipped {}, as read.skip asks."] += options.skip
+    for row, line, last in head[: layout.start]:
+        _check_quotes(row, line, last, source, options)
     return source
 
 
@@ -100,18 +105,43 @@ def _separator(sample: str, options: ReadOptions) -> str:
     if options.separator is None:
         from clevercsv import Detector  # slow to import
 
-        return getattr(Detector().detect(sample.replace("\0", ""), delimiters=",;\t|"), "delimiter", None) or ","
+        return getattr(Detector().detect(sample.replace("\0", ""), delimiters="\t;,|"), "delimiter", None) or ","
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator, options.separator)
     if len(separator.encode()) != 1 or separator in '"\r\n':
         raise InputError(f"read.separator must be one character, 'tab' or 'space', not {options.separator!r}.")
     return separator
 
 
-def _reader(lines: Iterator[str], separator: str, options: ReadOptions) -> "csv.Reader":
+def _unskipped(lines: Iterable[str], done: int, options: ReadOptions) -> Iterator[str]:
+    return ("\n" if number in options.skip else line for number, line in enumerate(lines, done + 1))
+
+
+def _rows(
+    lines: Iterable[str], done: int, separator: str, options: ReadOptions
+) -> Iterator[tuple[list[str], int, int]]:
+    """Each row, with its first and last line."""
     csv.field_size_limit(2**31 - 1)
-    lines = (line.rstrip() + "\n" for line in lines) if separator == " " else lines
-    quoting = csv.QUOTE_NONE if options.quotes == "keep" else csv.QUOTE_MINIMAL
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
+    lines = _unskipped((line.rstrip() + "\n" for line in lines) if separator == " " else lines, done, options)
+    quote = None if options.quotes == "keep" else '"'
+    reader, last = csv.reader(lines, delimiter=separator, skipinitialspace=True, quotechar=quote), done
+    for row in reader:
+        yield row, last + 1, (last := done + reader.line_num)
+
+
+def _check_quotes(row: list[str], line: int, last: int, source: Source, options: ReadOptions) -> None:
+    """A cell may run over several lines, but not over lines that have a row's cells, with numbers as rows have."""
+    if row and row[-1].rstrip().endswith(_END):
+        raise InputError(f'Line {line:,} opens a quote (") that never closes. Close it, or set read.quotes=keep.')
+    if last > line and options.quotes is None:
+        separator, has_numbers = str(source.separator), any(map(is_figure, source.head[-1] if source.head else ""))
+        parts = [part.split(separator) for part in separator.join(row).split("\n") if part]
+        whole = [len(cells) == len(source.names) and any(map(is_figure, cells)) >= has_numbers for cells in parts]
+        if sum(whole) > len(whole) / 2:
+            raise InputError(
+                f'A quote (") that opens on line {line:,} closes on line {last:,}, but those lines look like rows of '
+                "their own. If they are, set read.quotes=keep; if they are one row, read.quotes=enclose."
+            )
+    source.remarks["A quoted cell runs over several lines, from {}."] += [line] * (last > line)
 
 
 def _regular(block: str, done: int, source: Source, options: ReadOptions) -> tuple[Batch, int] | None:
@@ -132,21 +162,9 @@ def _ragged(block: str, rest: IO[str], done: int, source: Source, options: ReadO
     """Row by row, and on into the `rest` of the file if the block ends inside quotes."""
     separator, width, count = str(source.separator), len(source.names), block.count("\n")
     named = max((j + 1 for j, name in enumerate(source.names) if name.strip()), default=0)
-    numbered = enumerate(chain(io.StringIO(block), _lines(rest), [_END]), done + 1)
-    reader = _reader(("\n" if number in options.skip else line for number, line in numbered), separator, options)
     rows = {}
-    while reader.line_num < count:
-        line, row = done + reader.line_num + 1, next(reader)
-        if row and row[-1].rstrip().endswith(_END):
-            raise InputError(f'Line {line:,} opens a quote (") that never closes. Close it, or set read.quotes=keep.')
-        if (last := done + reader.line_num) > line:
-            whole = [part.count(separator) == width - 1 for part in separator.join(row).split("\n") if part]
-            if options.quotes is None and sum(whole) > len(whole) / 2:
-                raise InputError(
-                    f'A quote (") that opens on line {line:,} closes on line {last:,}, but those lines look like '
-                    "rows of their own. If they are, set read.quotes=keep; if they are one row, read.quotes=enclose."
-                )
-            source.remarks["A quoted cell runs over several lines, from {}."].append(line)
+    for row, line, last in _rows(chain(io.StringIO(block), _lines(rest), [_END]), done, separator, options):
+        _check_quotes(row, line, last, source, options)
         if any(map(str.strip, row[width:])):
             raise InputError(
                 f"Line {line:,} has {len(row):,} cells, but the header has {counted(width, 'name')}. Quote any value "
@@ -159,4 +177,6 @@ def _ragged(block: str, rest: IO[str], done: int, source: Source, options: ReadO
         else:
             source.remarks["Cells are lacking on {}; they count as gaps."] += [line] * (len(row) < named)
             rows[line] = row
-    return (np.array(list(rows)), columns_of(rows.values(), width) if rows else []), done + reader.line_num
+        if last >= done + count:
+            break
+    return (np.array(list(rows)), columns_of(rows.values(), width) if rows else []), last

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,6 +16,8 @@ HEAD_ROWS = 100
 COLUMNS_JUDGED = 200
 FIGURE = r"(?:[A-Z]{1,2}\$|USD|EUR|GBP|CHF)?\W*\d[\W\d]*(?:[^\W\d]{1,9}[\W\d]*){0,2}"  # a number, a quantity or a date
 _FIGURE, _NO_VALUE = re.compile(FIGURE), re.compile(NO_VALUE)
+_LETTER, _YEAR = re.compile(r"[^\W\deE]"), re.compile(r"(?:19|20)\d\d")
+_NINES = str.maketrans("012345678", "9" * 9)
 _ROWS_TO_COMPARE = 8  # with fewer, a cell that never comes again is nothing odd
 
 
@@ -31,11 +34,17 @@ class Head:
     def __init__(self, rows: Sequence[Sequence[str]]) -> None:
         width = min(max(map(len, rows), default=0), COLUMNS_JUDGED)
         self.cells = [[cell.strip() for cell in row[:width]] + [""] * (width - len(row)) for row in rows]
-        looks = [[(c != "", not _NO_VALUE.fullmatch(c), is_figure(c)) for c in row] for row in self.cells]
+        # Only a cell's form matters, and a column of numbers has few forms.
+        looks = [[_look(cell.translate(_NINES)) for cell in row] for row in self.cells]
         self.written, self.filled, self.figure = np.array(looks, bool).reshape(len(rows), width, 3).transpose(2, 0, 1)
         body = slice(len(rows) // 2, None)
         self.used: Mask = self.written[body].sum(axis=0) >= len(rows) / 4
         self.numeric: Mask = self.figure[body].sum(axis=0) > self.filled[body].sum(axis=0) / 2
+
+
+@lru_cache(1 << 12)
+def _look(cell: str) -> tuple[bool, bool, bool]:
+    return cell != "", not _NO_VALUE.fullmatch(cell), is_figure(cell)
 
 
 def is_figure(cell: str) -> bool:
@@ -61,8 +70,7 @@ def find_layout(rows: Sequence[Sequence[str]], header: int | None) -> Layout:
         f"The header goes on to row {numbers[last] + 1}; its rows under the names were skipped.": last > names,
         "Some names are numbers. If that row is data, set read.header=0.": not header and head.figure[names].any(),
     }
-    names_row = [name.removeprefix("\ufeff") for name in rows[numbers[names]]]
-    return Layout(names_row, numbers[last] + 1, [note for note, holds in notes.items() if holds])
+    return Layout(list(rows[numbers[names]]), numbers[last] + 1, [note for note, holds in notes.items() if holds])
 
 
 def _names_row(head: Head, blanks_above: Ints) -> int:
@@ -96,10 +104,16 @@ def _describes_columns(head: Head, row: int, follows_another: bool) -> bool:
     below = [Counter(cell for cell in column if cell) for column in zip(*head.cells[row + 1 :], strict=True)]
     unseen = filled & np.array([many and cell not in seen for cell, seen in zip(cells, below, strict=True)])
     labels = np.array([0 < 4 * len(seen) <= seen.total() for seen in below])  # columns of a few words that repeat
-    odd = filled & ~head.figure[row] & (head.numeric | (labels & unseen))
-    numbers = [cell.strip("()[]-") for cell, figure in zip(cells, head.figure[row], strict=True) if figure]
-    if len(numbers) > 2 and unseen.sum() > 1 and numbers == [str(j + 1) for j in range(len(numbers))]:
+    # "2. How many?" and "1000 t" are words above bare numbers, and so is a year above a column that has none.
+    figure = head.figure[row].copy()
+    for sign in (_LETTER.search, _YEAR.fullmatch):
+        own = unseen & [bool(sign(cell)) and not any(map(sign, seen)) for cell, seen in zip(cells, below, strict=True)]
+        figure &= ~own | (own.sum() <= head.figure[row].sum() / 2 and sign == _YEAR.fullmatch)
+    odd = filled & ~figure & (head.numeric | (labels & unseen))
+    numbers = [cell.strip("()[]-") for cell, is_one in zip(cells, figure, strict=True) if is_one]
+    in_order = any(numbers == [str(first + j) for j in range(len(numbers))] for first in (0, 1))
+    if in_order and len(numbers) + (labels & unseen).any() > 2 and unseen.sum() > 1:
         return True
     if follows_another and head.numeric[0] and odd[0]:  # such as "No. Obs" above a column of dates
         return True
-    return odd.sum() >= max(min(2, filled.sum()), filled.sum() / 3, 1) and head.figure[row].sum() <= odd.sum() / 4
+    return odd.sum() >= max(min(2, filled.sum()), filled.sum() / 3, 1) and figure[head.numeric].sum() <= odd.sum() / 4

@@ -48,12 +48,13 @@ def _labelled(cells: pa.Array, labels: dict[float, str], options: ReadOptions) -
     missing = {word.casefold() for word in options.missing}
     gaps = [code for code, text in labels.items() if {text.casefold(), f"{code:.15g}"} & missing]
     codes = np.setdiff1d(values[~np.isnan(values)], gaps)
+    unanswered = [code for code, text in labels.items() if text not in ("", "None") and re.fullmatch(NO_VALUE, text)]
     if not set(codes) <= set(labels):
-        gaps += [code for code, text in labels.items() if text not in ("", "None") and re.fullmatch(NO_VALUE, text)]
-        return pa.array(values, mask=np.isin(values, gaps))
+        return pa.array(values, mask=np.isin(values, gaps + unanswered))
     uses = Counter(labels[code] for code in codes)
     levels = [
         labels[code] if uses[labels[code]] == 1 and labels[code] else f"{labels[code]} ({code:.15g})" for code in codes
     ]
     positions = pa.array(np.searchsorted(codes, values), mask=~np.isin(values, codes))
-    return pa.DictionaryArray.from_arrays(positions, pa.array(levels, pa.string()), ordered=True)
+    ordered = not np.isin(codes, unanswered).any()  # "Refused" is neither the top of a scale nor its bottom
+    return pa.DictionaryArray.from_arrays(positions, pa.array(levels, pa.string()), ordered=ordered)

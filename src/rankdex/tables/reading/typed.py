@@ -18,8 +18,10 @@ _TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 def from_arrow(array: Cells) -> Column | Cells:
     """Strings stay strings, as do numbers that only their digits can give exactly."""
     kind, types = array.type, pa.types
-    if types.is_floating(kind) or types.is_null(kind) or types.is_boolean(kind):
-        return Column(to_floats(array), format=CellFormat(truth=types.is_boolean(kind)))
+    if types.is_floating(kind) or types.is_null(kind):
+        return Column(to_floats(array))
+    if types.is_boolean(kind):
+        return Column(to_floats(array), format=CellFormat(truth=True))
     if types.is_integer(kind) and not (np.abs(values := to_floats(array)) >= 2**53).any():
         return Column(values)
     if types.is_decimal(kind):

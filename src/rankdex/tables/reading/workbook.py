@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import partial
+from io import BytesIO
 from pathlib import Path
+from xml.etree.ElementTree import ParseError, iterparse
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import numpy as np
@@ -20,6 +22,7 @@ from rankdex.tables.reading.layout import HEAD_ROWS, find_layout, is_figure
 from rankdex.tables.reading.source import Batch, Source, columns_of
 
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _PERCENT_STYLE = re.compile(rb'<xf [^>]*numFmtId="(?:9|10)"|formatCode="[^"]*%')
 
 
@@ -30,9 +33,10 @@ def open_workbook(path: Path, options: ReadOptions, as_shown: bool) -> Source:
             raise InputError(f"The file unpacks to more than {most >> 30} GiB, which is the limit. Save it as CSV.")
         with open(path, "rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheet = _choose_sheet(book, options.sheet, merges := "content.xml" not in members)  # but for OpenDocument
+        sheet = _choose_sheet(book, options.sheet, is_excel := "content.xml" not in members)
+        merged = sheet.merged_cell_ranges if is_excel else list(_open_document_merges(path, sheet.name))
         cells = sheet.to_python(skip_empty_area=False, preserve_errors=False, empty_as_none=True)
-    except (CalamineError, BadZipFile) as error:
+    except (CalamineError, BadZipFile, ParseError) as error:
         raise InputError(
             f"The file is a zip archive, or a workbook that cannot be read ({error}). Unpack an archive; save a "
             "workbook's table alone as .xlsx or CSV, with no password."
@@ -42,14 +46,12 @@ def open_workbook(path: Path, options: ReadOptions, as_shown: bool) -> Source:
     has_percent = "xl/styles.xml" in members and _PERCENT_STYLE.search(ZipFile(path).read("xl/styles.xml"))
     percent = _percent_columns(path, sheet.name, wanted) if has_percent and as_shown else set()
     rows = [[_text(cell, j in percent) for j, cell in enumerate(row)] for row in cells]
-    for number in options.skip:
-        rows[number - 1 : number] = [[] for _ in rows[number - 1 : number]]
-    layout = find_layout(rows[:wanted], options.header)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
-        for row in (
-            rows[top + 1 : bottom + 1] if top >= layout.start and left < len(rows[min(top, len(rows) - 1)]) else ()
-        ):
-            row[left : left + 1] = [rows[top][left]]
+    layout = find_layout([[] if at in options.skip else row for at, row in enumerate(rows[:wanted], 1)], options.header)
+    for (top, left), (bottom, _) in merged:
+        for row in rows[top + 1 : bottom + 1] if top >= layout.start else ():
+            if any(row[left : left + 1]):  # pandas overstates the spans in OpenDocument
+                break
+            row[left : left + 1] = rows[top][left : left + 1]
     lines = np.setdiff1d(np.arange(layout.start, len(rows)) + 1, options.skip).astype(np.int64)
 
     def batches(positions: Sequence[int]) -> Iterator[Batch]:
@@ -86,6 +88,22 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None, merges: bool) -> C
             return sheet
         passed.append(sheet)  # a cover or notes, unless no sheet has more to offer
     return max(passed or [load(names[0])], key=lambda sheet: sheet.height * sheet.width)
+
+
+def _open_document_merges(path: Path, sheet: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The top and the bottom of each cell that is merged downwards. Calamine tells only for Excel."""
+    row = column = 0
+    for event, element in iterparse(BytesIO(ZipFile(path).read("content.xml")), ("start", "end")):
+        tag = element.tag.removeprefix(_TABLE)
+        if event == "start" and tag == "table":
+            row, is_wanted = 0, element.get(_TABLE + "name") == sheet
+        elif event == "end" and tag == "table-row":
+            row, column = row + int(element.get(_TABLE + "number-rows-repeated", 1)), 0
+            element.clear()
+        elif event == "end" and tag.endswith("table-cell"):
+            if is_wanted and (span := int(element.get(_TABLE + "number-rows-spanned", 1))) > 1:
+                yield (row, column), (row + span - 1, column)
+            column += int(element.get(_TABLE + "number-columns-repeated", 1))
 
 
 def _percent_columns(path: Path, sheet: str, rows: int) -> set[int]:
