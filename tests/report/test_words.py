@@ -176,6 +176,8 @@ def test_an_empty_answer_is_not_called_a_result_when_a_baseline_finds_signal(ana
     beaten = changed(summary.validation, held_out=changed(summary.validation.held_out, methods=methods))
     assert "not a fault" in Opening(summary).note()
     assert "may hold some signal" in Opening(changed(summary, validation=beaten)).note()
+    drifting = changed(beaten, held_out=changed(beaten.held_out, forward=True))
+    assert "not a fault" in Opening(changed(summary, validation=drifting)).note()
 
 
 def test_each_field_gets_its_own_measure_of_prediction(analysis):

@@ -15,6 +15,7 @@ from rankdex.analysis.requests import read_requests
 from rankdex.analysis.results import Results
 from rankdex.config import Options
 from rankdex.core.errors import InputError
+from rankdex.core.first_use import finish_first_use
 from rankdex.core.fits import Failure, Fit, attempt
 from rankdex.core.index.fit import fit_index
 from rankdex.core.problem import Problem
@@ -90,7 +91,9 @@ def analyse(
             _provenance(file, problem, options),
             from_file=file is not None,
         )
-        return Analysis(results)
+        analysis = Analysis(results)
+        finish_first_use()
+    return analysis
 
 
 def _rival(name: str, problem: Problem) -> Fit | Failure:

@@ -105,7 +105,8 @@ class Opening:
     def note(self) -> str:
         summary = self.summary
         held_out = summary.validation.held_out
-        if not summary.drivers and held_out and Accuracy(summary, held_out).loss():
+        # Going forward in time, a column that merely drifts can beat a constant by luck.
+        if not summary.drivers and held_out and not held_out.forward and Accuracy(summary, held_out).loss():
             return (
                 "Yet a method that uses every column predicts better than a constant, so the columns may hold some "
                 "signal that is too spread out to pin on any one. To measure a column's effect, keep it (--keep)."
