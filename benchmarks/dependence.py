@@ -193,13 +193,13 @@ SLOPES = {"random walks, short": 0.8, "random walks plus noise": 0.8, "bad join"
 SLOPES |= {"visits, x by unit": 0.55, "schools": 0.55}
 
 
-def analysed(case: Case, resamples: int) -> tuple["rankdex.Analysis", set[str]]:
+def analysed(case: Case, resamples: int | None) -> tuple["rankdex.Analysis", set[str]]:
     """The analysis, and the columns that it calls firm."""
-    analysis = rankdex.analyse(case.table, "y", settings={"validation.resamples": resamples}, **case.options)
+    analysis = rankdex.analyse(case.table, "y", settings={"validation.resamples": resamples}, cores=1, **case.options)
     return analysis, {each["column"] for each in analysis.summary["drivers"] if each["confidence"] == "firm"}
 
 
-def rates(name: str, runs: range, resamples: int) -> np.ndarray:
+def rates(name: str, runs: range, resamples: int | None) -> np.ndarray:
     """How often an idle column is firm without x, and beside it; x is firm; and its interval covers its effect."""
     outcomes = []
     for run in runs:
@@ -218,7 +218,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.dependence", description=__doc__)
     parser.add_argument("names", nargs="*", help="the designs whose names start so; all by default")
     parser.add_argument("--runs", type=int, default=100)
-    parser.add_argument("--resamples", type=int, default=30)
+    parser.add_argument("--resamples", type=int)
     given = parser.parse_args()
     print("| design | idle firm, no signal | idle firm, beside x | x firm | interval covers |\n|---|--:|--:|--:|--:|")
     with threadpool_limits(1):
