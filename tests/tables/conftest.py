@@ -25,10 +25,10 @@ def cars(cars_path):
 def read(tmp_path):
     """Read text or bytes from a file with no telling name."""
 
-    def read(content, keep_empty_rows=False, **options):
+    def read(content, **options):
         path = tmp_path / "stored"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, ReadOptions(**options), keep_empty_rows)
+        return read_table(path, ReadOptions(**options))
 
     return read
 

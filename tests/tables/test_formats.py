@@ -16,7 +16,8 @@ import pytest
 
 from rankdex.core.errors import InputError
 from rankdex.tables import limits
-from rankdex.tables.read import read_table
+from rankdex.tables.options import ReadOptions
+from rankdex.tables.read import read_batches, read_table
 from rankdex.tables.size import guess_shape
 
 CLEAN = pd.DataFrame(
@@ -179,8 +180,9 @@ def test_sheet_is_chosen_by_name_or_number(read):
         read(book, sheet="secnd")
 
 
-def test_rows_to_predict_keep_their_places(read):
-    assert read("a,b\n1,2\n,\n3,4\n,\n", keep_empty_rows=True).rows == 4
+def test_rows_to_predict_keep_their_places(tmp_path):
+    (tmp_path / "new").write_text("a,b\n1,2\n,\n3,4\n,\n")
+    assert next(read_batches(tmp_path / "new", ReadOptions(), {"a": None})).rows == 4
 
 
 def test_parquet_types(read, cells):

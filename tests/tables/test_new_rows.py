@@ -30,7 +30,7 @@ def new(read, tmp_path, cells):
         formats = {"x": formats["x"]}
         if isinstance(rows, str):
             (tmp_path / "new").write_text(rows)
-            return cells(read_table(tmp_path / "new", ReadOptions(**options), True, formats))["x"]
+            return cells(next(read_batches(tmp_path / "new", ReadOptions(**options), formats)))["x"]
         return cells(from_frame(pd.DataFrame({"x": rows}), ReadOptions(**options), formats))["x"]
 
     return new
@@ -155,7 +155,7 @@ def read_as(frame, form, path, formats=None):
         spelt = frame.assign(amount=frame.amount.map(spell), count=frame["count"].map(spell))
         spelt["day"] = [day.strftime(dates) for day in frame.day]
         spelt.to_csv(path, sep=separator, index=False, encoding=encoding, compression=compression)
-    return read_table(path, ReadOptions(totals="keep"), formats=formats)
+    return next(read_batches(path, ReadOptions(), formats)) if formats else read_table(path, ReadOptions(totals="keep"))
 
 
 def is_unclear(frame, form):

@@ -36,7 +36,7 @@ def test_a_sheet_reads_as_it_is_shown(read, cells, tmp_path):
         "level": ["1.125"] * 6,
     }
     assert (table.columns["share"].format.unit, table.lines.tolist()) == ("%", [2, 3, 4, 5, 6, 7])
-    assert read_table(tmp_path / "stored", formats={"share": None}).columns["share"].values[1] == 0.067
+    assert next(read_batches(tmp_path / "stored", ReadOptions(), {"share": None})).columns["share"].values[1] == 0.067
     assert read(file.getvalue(), skip=(3,)).lines.tolist() == [2, 4, 5, 6, 7]
 
 

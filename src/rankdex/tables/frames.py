@@ -6,17 +6,17 @@ import numpy as np
 import pyarrow as pa
 
 from rankdex.tables.options import ReadOptions
-from rankdex.tables.reading.assemble import Formats, assemble
+from rankdex.tables.reading.assemble import Formats, assemble, in_batches
 from rankdex.tables.reading.source import typed_source
 from rankdex.tables.table import Table
 
 
 def from_frame(frame: Any, options: ReadOptions | None = None, formats: Formats | None = None) -> Table:
-    """The columns keep the frame's own names, as strings, and its types. `formats` is as for `read_table`."""
+    """The columns keep the frame's own names, as strings, and its types. `formats` is as for `read_batches`."""
     series = frame.get_columns() if hasattr(frame, "get_columns") else [each for _, each in frame.items()]
-    names = [str(name) for name in frame.columns]
-    source = typed_source(names, len(frame), lambda j: _to_arrow(series[j]))
-    return assemble(source, options or ReadOptions(), True, formats, names)
+    source = typed_source(list(map(str, frame.columns)), len(frame), lambda j: _to_arrow(series[j]), is_frame=True)
+    options = options or ReadOptions()
+    return assemble(source, options) if formats is None else next(in_batches(source, options, formats))
 
 
 def _to_arrow(series: Any) -> pa.Array:

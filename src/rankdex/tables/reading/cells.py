@@ -95,8 +95,7 @@ def _in_parts(name: str, cells: Cells, context: Context) -> Column | None:
     """Millions of different words would not fit in memory with their parts, so a sample chooses their format."""
     if len(cells) <= CELLS_AT_ONCE:
         return None
-    chosen = np.zeros(len(cells), dtype=bool)
-    chosen[:: 4 * len(cells) // CELLS_AT_ONCE] = True
+    chosen = np.random.default_rng(0).random(len(cells)) < CELLS_AT_ONCE / 4 / len(cells)  # a stride could alias
     sample = Words.of(cells.filter(to_arrow(chosen)))
     if len(sample.distinct) < CELLS_AT_ONCE // 16:
         return None

@@ -74,7 +74,6 @@ def open_delimited(path: Path, options: ReadOptions) -> Source:
                     yield numbers, [cells[j] for j in columns]
 
     source = Source(names, batches, notes + layout.notes, head=body, separator=separator)
-    source.remarks["Skipped {}, as read.skip asks."] += options.skip
     for row, line, last in head[: layout.start]:
         _check_quotes(row, line, last, source, options)
     return source

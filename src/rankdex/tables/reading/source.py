@@ -5,7 +5,7 @@ import io
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -28,20 +28,19 @@ class Source:
     rows: int = 0  # of a typed source
     head: list[list[str]] = field(default_factory=list)  # the first rows of data, of text or a sheet
     separator: str | None = None
-    remarks: dict[str, list[int]] = field(
-        default_factory=lambda: defaultdict(list)
-    )  # a sentence with {}, and its lines
+    is_frame: bool = False  # its names are a program's keys, and stay as they are
+    remarks: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # lines, by a sentence with {}
 
     def all_notes(self) -> list[str]:
         found = ((text, [str(line) for line in lines]) for text, lines in self.remarks.items() if lines)
         return self.notes + [text.format(f"line{'s' * (len(lines) > 1)} {joined(lines)}") for text, lines in found]
 
 
-def typed_source(names: list[str], rows: int, column: Callable[[int], Cells]) -> Source:
+def typed_source(names: list[str], rows: int, column: Callable[[int], Cells], **more: Any) -> Source:
     def batches(wanted: Sequence[int]) -> Iterator[Batch]:
         yield np.arange(1, rows + 1), [column(j) for j in wanted]
 
-    return Source(names, batches, column=column, rows=rows)
+    return Source(names, batches, column=column, rows=rows, **more)
 
 
 def split(text: str, separator: str, width: int, quoted: bool = True) -> list[Cells]:

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +36,7 @@ def open_statistical(path: Path, form: str, options: ReadOptions) -> Source:
             columns[at] = _labelled(columns[at], labels, options)
             partly += [name] * (not pa.types.is_dictionary(columns[at].type))
     note = f"Only some values have labels in {listed(partly)}, so the numbers were used; read.missing names any gaps."
-    return replace(typed_source(list(frame.columns), len(frame), columns.__getitem__), notes=[note] * bool(partly))
+    return typed_source(list(frame.columns), len(frame), columns.__getitem__, notes=[note] * bool(partly))
 
 
 def _labelled(cells: pa.Array, labels: dict[float, str], options: ReadOptions) -> pa.Array:

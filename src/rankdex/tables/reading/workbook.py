@@ -61,9 +61,7 @@ def open_workbook(path: Path, options: ReadOptions, as_shown: bool) -> Source:
 
     others = [name for name in book.sheet_names if name != sheet.name]
     notes = [f"The sheet {sheet.name!r} was read; read.sheet chooses another: {listed(others, 8)}."] * bool(others)
-    source = Source(layout.names, batches, notes + layout.notes, head=rows[layout.start : wanted])
-    source.remarks["Skipped {}, as read.skip asks."] += options.skip
-    return source
+    return Source(layout.names, batches, notes + layout.notes, head=rows[layout.start : wanted])
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None, merges: bool) -> CalamineSheet:
