@@ -13,7 +13,7 @@ from rankdex.tables.options import ReadOptions
 from rankdex.tables.read import read_table
 from rankdex.tables.reading import cells as typing_cells
 from rankdex.tables.stored import load_table, store_table
-from rankdex.tables.write import write_csv
+from rankdex.tables.write import write_batches, write_csv
 
 
 @pytest.mark.parametrize("cells_held", [10, 10_000])
@@ -60,3 +60,18 @@ def test_text_in_a_csv_cannot_become_a_formula(tmp_path):
     write_csv(tmp_path / "out", ["=a", "b"], [["=1+1", np.float64(-0.1)], [" @x", np.nan], ["-2", -2], ["<b>", None]])
     with open(tmp_path / "out", newline="") as file:
         assert list(csv.reader(file)) == [["'=a", "b"], ["'=1+1", "-0.1"], ["' @x", ""], ["'-2", "-2"], ["<b>", ""]]
+
+
+def test_batches_keep_every_digit_and_the_guard_against_formulas(tmp_path):
+    numbers = np.random.default_rng(0).standard_normal((4, 2)) * [1e-300, 1e300]
+    numbers[1, 0] = np.nan
+    words = np.array(["=1+1", None, 'a, "b"\nc', " @x"], dtype=object)
+    batch = {"=a": numbers[:, 0], "b": numbers[:, 1], "c": np.arange(4), "d": words}
+    write_batches(tmp_path / "out", list(batch), [batch, batch | {"d": np.full(4, None)}])
+    with open(tmp_path / "out", newline="") as file:
+        header, *rows = csv.reader(file)
+    assert header == ["'=a", "b", "c", "d"]
+    assert rows[1][0] == ""
+    np.testing.assert_array_equal([[float(cell or "nan") for cell in row[:2]] for row in rows[4:]], numbers)
+    assert [row[2] for row in rows] == list("01230123")
+    assert [row[3] for row in rows] == ["'=1+1", "", 'a, "b"\nc', "' @x", "", "", "", ""]

@@ -1,9 +1,8 @@
 """`rankdex predict`."""
 
-from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument
 
@@ -13,11 +12,6 @@ from rankdex.core.errors import InputError
 from rankdex.settings import split_assignments
 from rankdex.store.files import replacing
 from rankdex.store.versions import check_table
-
-if TYPE_CHECKING:
-    from rankdex.prediction import Answers
-
-_ROWS_AS_OBJECTS = 10_000  # at a time, since a Python float takes four times an array's room
 
 
 def predict(
@@ -30,7 +24,7 @@ def predict(
 ) -> None:
     """Write a CSV with the index, a prediction, a 90% interval and the mean for each row."""
     from rankdex.prediction import Remarks, load
-    from rankdex.tables.write import write_csv
+    from rankdex.tables.write import write_batches
 
     check_table(table)
     check_output(output, force)
@@ -40,11 +34,6 @@ def predict(
     batches = predictor.batches(table, split_assignments((settings or []) + shortcuts({"read.sheet": sheet})), remarks)
     first = next(batches)
     with replacing(output) as partial:
-        write_csv(partial, list(first), chain.from_iterable(map(_rows, chain([first], batches))))
+        write_batches(partial, list(first), chain([first], batches))
     say(f"Wrote {remarks.rows:,} predictions of {predictor.response} to {output}")
     say_list("Warnings", remarks.sentences())
-
-
-def _rows(answers: "Answers") -> Iterator[tuple[object, ...]]:
-    for start in range(0, len(answers["index"]), _ROWS_AS_OBJECTS):
-        yield from zip(*(column[start : start + _ROWS_AS_OBJECTS].tolist() for column in answers.values()), strict=True)

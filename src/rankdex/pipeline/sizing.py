@@ -19,6 +19,7 @@ _FACTORS = 10  # a file's shape hides its factors' levels, which can make the wo
 _DEFAULT_SEARCH_SECONDS = 10  # of all the criteria, within their budgets
 _REQUESTED_SEARCH_SECONDS = 1800  # a search of as many candidates as the user asks for has no budget
 _RIVAL_SECONDS = 1200
+_LONG_ROWS = 2_000_000  # from here a job holds up to a gigabyte, so it takes two cores and half as many run at once
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ def size_jobs(file: Path, options: Options, cores: int) -> Sizing:
     fit = Needs(
         megabytes=(32 * cells + 24 * min(rows, columns) * columns) / 1e6,
         seconds=5 + _FACTORS * fit_seconds,
+        threads=min(cores, 2) if rows >= _LONG_ROWS else 1,
         group="fit",
     )
 
@@ -52,7 +54,8 @@ def size_jobs(file: Path, options: Options, cores: int) -> Sizing:
         resample_jobs = min(int(resample_seconds / _SECONDS_A_LOCAL_JOB), cores)
     else:
         resample_jobs = min(math.ceil(resample_seconds / _SECONDS_A_CLUSTER_JOB), _MOST_JOBS)
-    resample = replace(fit, seconds=fit.seconds + _FACTORS * resample_seconds / max(resample_jobs, 1), group=None)
+    resampling = _FACTORS * resample_seconds / max(resample_jobs, 1)
+    resample = replace(fit, seconds=fit.seconds + resampling, threads=1, group=None)
 
     search_jobs = delta_jobs(options.subsets.max_candidates, columns)
     searching = _REQUESTED_SEARCH_SECONDS if options.subsets.max_candidates else _DEFAULT_SEARCH_SECONDS
@@ -66,6 +69,6 @@ def size_jobs(file: Path, options: Options, cores: int) -> Sizing:
         search_parts=[replace(search, threads=2)] * search_jobs if search_jobs > 1 else [],
         resample_parts=[resample] * resample_jobs if resample_jobs > 1 else [],
         search=replace(search, group=group),
-        validate=replace(resample, group=group),
+        validate=replace(resample, threads=fit.threads, group=group),
         finish=replace(fit, group=group),
     )
