@@ -103,6 +103,14 @@ def smooth_series(rng, slope):
     return _case(x - x.mean(), idle, noise, slope)
 
 
+def drifting(rng, slope, mean=0.0, dated=False):
+    """Random walks that each drift at a pace of their own. With a large `mean`, every one of them only rises."""
+    x, noise, *idle = (rng.normal(size=(IDLE + 2, 200)) + rng.normal(mean, 1, (IDLE + 2, 1))).cumsum(axis=1)
+    return _case(
+        x - x.mean(), idle, noise, slope, **{"when": pd.date_range("2020-01-01", periods=200)} if dated else {}
+    )
+
+
 def counted_series(rng, slope):
     """Whole numbers with many ties."""
     table = series(rng, slope, rows=300).table
@@ -173,6 +181,9 @@ DESIGNS: dict[str, Callable[[Generator, float], Case]] = {
     "random walks plus noise": partial(series, rows=300, white=2.0),
     "random walks, smooth": smooth_series,
     "random walks, rounded": counted_series,
+    "drifting": drifting,
+    "drifting, dated": partial(drifting, dated=True),
+    "drifting, all rising": partial(drifting, mean=3.0),
     "trends and seasons": trends,
     "AR(1), 0.8": partial(series, decay=0.8),
     "AR(1), 0.4": partial(series, decay=0.4),

@@ -94,6 +94,19 @@ def test_lags_whiten_momentum_and_cycles_across_gaps(lag, rounds):
     assert correlation.log_determinant == pytest.approx(-2 * np.linalg.slogdet(root)[1] - absent)
 
 
+def test_a_drift_is_a_part_of_its_own():
+    steps, times = np.random.default_rng(8).normal(size=200), np.arange(200.0)
+    walk, layout = (steps + 2).cumsum(), Layout.of(None, times)
+    correlation = layout.estimate(walk / walk.std())
+    whitened = correlation.whiten(walk - walk.mean())[1:]
+    assert np.corrcoef(whitened, steps[1:])[0, 1] > 0.95
+    assert abs(whitened.mean()) < whitened.std() / 4
+    parts = correlation.record
+    matrix = dense(parts, np.zeros(200), times, np.ones(200)) + parts.drift * np.outer(times - 99.5, times - 99.5)
+    assert_allclose(correlation.solve(steps), np.linalg.solve(matrix, steps), rtol=1e-5)
+    assert correlation.log_determinant == pytest.approx(np.linalg.slogdet(matrix)[1])
+
+
 def test_independent_rows_are_left_alone():
     rng = np.random.default_rng(2)
     layouts = [Layout.of(np.arange(200) // 10, None), Layout.of(None, np.arange(200.0))]

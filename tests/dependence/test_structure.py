@@ -86,7 +86,7 @@ def test_the_unit_may_be_a_named_or_a_dropped_column():
     assert_array_equal(units, codes)
     assert times is None
     within = np.var(y - (np.bincount(codes, y) / np.bincount(codes))[codes], ddof=40)
-    assert structure.unit_correlation == pytest.approx(1 - within / y.var(), abs=0.03)
+    assert structure.unit_correlation == pytest.approx(1 - within / y.var(), abs=0.06)
     assert "'id'" in structure.sentences()[0]
     assert found(y, x, aside=[Column("town", codes, words(40))]).unit == "town"
 

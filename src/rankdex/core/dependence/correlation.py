@@ -3,8 +3,8 @@
 The noise is a unit's effect, plus an AR(1) process in time within the unit, plus a shock that a panel's units share in
 each period, plus white noise. With S the covariance of the first three parts and W the rows' weights,
 R = W^½ S W^½ + white·I. So R applies to rows that have been multiplied by the roots of their weights, a weight of 2
-gives what the row twice gives, and a weight of 0 what its absence gives. In an evenly spaced series, a few lags then
-take up what AR(1) has left.
+gives what the row twice gives, and a weight of 0 what its absence gives. A single series may also drift, and in an
+evenly spaced one a few lags take up what AR(1) has left.
 """
 
 from dataclasses import dataclass
@@ -21,6 +21,10 @@ from rankdex.core.problem import Floats, Ints
 # Three parameters need no more cells than this. They are taken in stretches, so that neighbours stay together.
 MOST_CELLS, STRETCH = 6_000, 600
 ROUNDING = 1e-20  # a variance of standardised residuals that is nothing else
+DRIFT_TEST = 2.0  # χ²; lenient, since allowing for a drift that is not there costs one degree of freedom
+DRIFT_COST = (
+    16.0  # in deviance: more than a column's, so that a date's trend is preferred to a drift that predicts nothing
+)
 FEWEST_SHARING = 3  # units in a usual period, for its shock to be told from their own noise
 MOST_PERIODS, MOST_PERIOD_WORK = 400, 20_000_000  # each period costs a pass over the rows
 
@@ -51,6 +55,11 @@ class Layout:
         return cls(order, np.cumsum(opens) - 1, units[order[opens]], times[order[opens]])
 
     @cached_property
+    def times(self) -> Floats:
+        """Of the rows, from the middle of their span."""
+        return (self.cell_times - self.cell_times.mean())[self._by_row(np.arange(len(self.cell_times)))]
+
+    @cached_property
     def periods(self) -> Ints | None:
         """A label for each row's time, if the units were observed together."""
         times, labels = np.unique(self.cell_times, return_inverse=True)
@@ -64,12 +73,17 @@ class Layout:
 
         R is scaled so that whitening keeps the residuals' variance. `start` is an estimate from similar residuals.
         """
-        found, _ = self.dependence(residual, weights, None if start is None else start.record)
         weights = np.ones(len(residual)) if weights is None else weights
+        residual = np.where(weights > 0, residual, 0.0)
+        found, _ = self.dependence(residual, weights, None if start is None else start.record)
+        if slope := self._drift(residual, weights, found):
+            whole, residual = _variance(residual, weights), residual - slope * self.times
+            found = self.dependence(residual, weights)[0].scaled(max(_variance(residual, weights) / whole, ROUNDING))
+            found = found.model_copy(update={"drift": slope**2 / whole})
         correlation = self.correlation(found, weights)
         if found.period or (grid := self.grid(weights)) is None:
             return correlation
-        innovations, ones = correlation.whiten(np.array([np.where(weights > 0, residual, 0.0), weights]))
+        innovations, ones = correlation.whiten(np.array([weights * residual, weights]))
         lags = grid.estimate(innovations - ones * (ones @ innovations / (ones @ ones)))
         return correlation if lags is None else self.correlation(found.model_copy(update={"lags": lags}), weights)
 
@@ -99,12 +113,22 @@ class Layout:
         rest = residual - (_means(self.periods, changes, weights) * mass / (mass + shocks.white))[self.periods]
         found, gain = self._within_units(rest, weights, start)
         of_rest, of_changes = (_variance(each, weights) / _variance(residual, weights) for each in (rest, changes))
-        shares = {name: of_rest * getattr(found, name) for name in ("unit", "serial", "white")}
-        return found.model_copy(update=shares | {"period": of_changes * shocks.unit}), gain + shocks_gain
+        return found.scaled(of_rest).model_copy(update={"period": of_changes * shocks.unit}), gain + shocks_gain
 
     def correlation(self, parts: Dependence, weights: Floats | None = None) -> "Correlation":
         """With known parts, as when a saved model's are applied to its table."""
         return Correlation(self, parts, np.ones(len(self.order)) if weights is None else weights)
+
+    def _drift(self, residual: Floats, weights: Floats, parts: Dependence) -> float:
+        """The slope in time of a single series, or 0 if it is unclear. Any column that drifts could stand for it."""
+        if not parts.serial or self.cell_units[0] != self.cell_units[-1]:
+            return 0.0
+        lines = self.correlation(parts, weights).whiten(
+            np.sqrt(weights) * [np.ones(len(weights)), self.times, residual]
+        )
+        times, rest = lines[1:] - np.outer(lines[1:] @ lines[0] / (lines[0] @ lines[0]), lines[0])
+        explained = (times @ rest) ** 2 / (times @ times)
+        return float(times @ rest / (times @ times)) if explained * weights.sum() > DRIFT_TEST * (rest @ rest) else 0.0
 
     @cached_property
     def _by_period(self) -> "Layout":
@@ -161,8 +185,11 @@ class Correlation:
             values, vectors = np.linalg.eigh(gram)
             self._shrinkage = vectors / (1 + values + np.sqrt(1 + values)) @ vectors.T
             self.log_determinant += np.log1p(values).sum()
+        self._drift = self._filtered(np.sqrt(parts.drift * weights) * layout.times) if parts.drift else None
+        self.log_determinant += 0.0 if self._drift is None else np.log1p(self._drift @ self._drift)
         share = np.sum(self.whiten(np.sqrt(weights)) ** 2) / weights.sum()
-        self.record = parts.model_copy(update={"effective_share": min(float(share), 1.0)})
+        most = 2 / weights.sum() if parts.drift else 1.0  # a drifting series shows little more than its two ends
+        self.record = parts.model_copy(update={"effective_share": float(min(share, most))})
 
     @property
     def independent(self) -> bool:
@@ -177,6 +204,7 @@ class Correlation:
         """The normal log-likelihood that the estimated residuals gain over independence, less the parts' costs."""
         parts = self.record
         cost = UNIT_COST * ((parts.unit > 0) + (parts.period > 0)) + SERIAL_COST * (parts.serial > 0)
+        cost += DRIFT_COST * (parts.drift > 0)
         return -(self.log_determinant + cost + (LAG_COST * len(parts.lags.steps) if parts.lags else 0)) / 2
 
     def whiten(self, matrix: Floats) -> Floats:
@@ -205,6 +233,9 @@ class Correlation:
         """In place."""
         for line in np.atleast_2d(filtered) if self._periods is not None else ():
             line -= self._shocks(self._shrinkage @ self._by_period(line))
+        if self._drift is not None:  # the same, for a G of one column
+            size = self._drift @ self._drift
+            filtered -= np.multiply.outer(filtered @ self._drift / (1 + size + np.sqrt(1 + size)), self._drift)
         return filtered
 
     def _shocks(self, by_period: Floats) -> Floats:

@@ -17,6 +17,8 @@ LEAST_GAIN = 12.0  # of deviance; independent rows pass it in about 1 table of 1
 LARGEST_SHARE = 0.7
 FEWEST_TIMES = 10  # for a time that many rows share; fewer are better fitted as a column
 RANKED = 0.9  # a rank correlation of the response with the row number that suggests sorting by a close relative of it
+FEWEST_STEPS = 30
+UNDOING = -0.15  # successive steps of noise correlate at −0.5, and those of a random walk at 0
 MOST_TESTED = 3
 MOST_KEYS = 500  # from each end of a wide table, where its labels and sort keys stand
 YEARS = (1500, 2200)
@@ -71,7 +73,7 @@ def find_file_order(pilot: Pilot, columns: Sequence[Column], units: Ints | None)
     times = np.arange(len(problem.y), dtype=np.float64)
     keys = _sort_keys(problem, list(columns))
     if keys is None:
-        if not _wanders(problem):
+        if not (_wanders(problem) or _walks(problem)):
             return None
         keys = []
     runs = np.zeros(len(times), dtype=np.int64)
@@ -175,12 +177,28 @@ def _wanders(problem: Problem) -> bool:
     x = x[:, ~np.isnan(x).any(axis=0) & ((np.diff(x, axis=0) != 0).mean(axis=0) >= NEARLY_ALL)]
     turns = np.diff(np.sign(np.diff(x, axis=0)), axis=0) != 0  # a function of the sorting column seldom turns
     ranks = [rank_scores(values) for values in x.T[turns.mean(axis=0) > 1 - MOSTLY]]
-    if len(x) < 30 or not ranks:
+    if len(x) < FEWEST_STEPS or not ranks:
         return False
     places = np.linspace(-1, 1, len(x)), 2 * rank_scores(problem.y[rows])
     trends = np.hstack([np.polynomial.legendre.legvander(place, 4) for place in places])
     strays = np.array(ranks) - (trends @ np.linalg.lstsq(trends, np.transpose(ranks))[0]).T
     return any(neighbours_correlation(each) >= SMOOTH for each in strays)
+
+
+def _walks(problem: Problem) -> bool:
+    """Whether the response and a column each take steps of their own, as series do that only ever rise.
+
+    In a sorted table, a column's steps either undo each other, being noise, or follow the response's.
+    """
+    rows = surveyed(problem)[:2_000]
+    steps = np.nan_to_num(np.diff([problem.y[rows], *problem.x[rows, :100].T]))
+    walking = [
+        np.mean(line != 0) >= NEARLY_ALL and neighbours_correlation(rank_scores(line)) > UNDOING for line in steps
+    ]
+    if len(rows) < FEWEST_STEPS or not walking[0]:
+        return False
+    sizes = [rank_scores(np.abs(line)) for line in steps[walking]]
+    return any(sizes[0] @ other < SMOOTH * (sizes[0] @ sizes[0]) for other in sizes[1:])
 
 
 def _places_within(labels: Ints) -> Floats:

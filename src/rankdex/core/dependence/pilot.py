@@ -45,7 +45,8 @@ class Pilot:
         features = sample.features[~np.isin(sample.sources, without)]
         plain = sample.fit(features, None, Dependence()) if len(features) < len(sample.features) else sample.plain
         simpler = sample.best(features, None if times is None else Layout.of(units, None), plain)
-        fuller = sample.best(features, Layout.of(units, times), plain)
+        with_drift = features if times is None else np.vstack([features, times - times.mean()])
+        fuller = sample.best(with_drift, Layout.of(units, times), plain)
         return Evidence(fuller.parts, simpler.deviance - fuller.deviance)
 
     @cached_property
@@ -65,6 +66,9 @@ class _Sample:
     def __init__(self, problem: Problem) -> None:
         rate = problem.y if problem.exposure is None else problem.y / problem.exposure
         self.target = normal_scores(rate, None, problem.censored)
+        # Normal scores tame long tails, but stretch the ends of a short-tailed response, such as one that drifts.
+        if problem.censored is None and np.ptp(rate) * self.target.std() < np.ptp(self.target) * rate.std():
+            self.target = (rate - rate.mean()) / rate.std()
         blocks = {column: _features(problem, column) for column in _likeliest(problem, self.target)}
         self.features = np.vstack([np.ones(len(rate)), *blocks.values()])
         self.sources = np.repeat([-1, *blocks], [1, *map(len, blocks.values())])

@@ -22,12 +22,17 @@ class Dependence(Record):
     period: float = 0.0  # shared by all the units at one time
     white: float = 1.0  # a row's own
     memory: float = 1.0  # the time over which the serial part's correlation falls to 1/e, in the times' units
+    drift: float = 0.0  # of a single series' slope, for each unit of time
     lags: Lags | None = None
     effective_share: float = 1.0  # of the rows, as evidence about a mean
 
     @property
     def independent(self) -> bool:
-        return not (self.unit or self.serial or self.period or self.lags)
+        return not (self.unit or self.serial or self.period or self.drift or self.lags)
+
+    def scaled(self, factor: float) -> "Dependence":
+        """The parts within units, relative to a variance that is 1 / `factor` times as large."""
+        return self.model_copy(update={name: factor * getattr(self, name) for name in ("unit", "serial", "white")})
 
     @property
     def unit_share(self) -> float:

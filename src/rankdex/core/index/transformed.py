@@ -15,6 +15,7 @@ from rankdex.core.problem import Floats
 
 SEARCH_ROWS, FITTING_ROWS = 1500, 8192  # enough to choose a form, and to fit one
 LEAST_SLOPE = 0.1  # of a rising link's mean slope. Rows where it is flat must still count, or no curve forms there
+FEWEST_FOR_A_SHAPE = 10  # dependent rows that are worth fewer would bend and spread the link to follow their wandering
 _ENDS = np.array([-1.0, 1.0])
 
 
@@ -62,7 +63,8 @@ class Transformed:
         return self.working(index, curves, forms.cost(curves))
 
     def forms(self, index: Floats, freedom: float, size: int, share: float) -> FormSearch:
-        return FormSearch(self.predictors, index, freedom, size, self.limits, share)
+        plain = self.limits.plain or (share < 1 and share * self.predictors.count < FEWEST_FOR_A_SHAPE)
+        return FormSearch(self.predictors, index, freedom, size, self.limits._replace(plain=plain), share)
 
     def working(self, index: Floats, curves: Curves, cost: float = 0.0) -> Working:
         response, weights = self.response, self.predictors.weights
