@@ -10,10 +10,6 @@ from rankdex.pipeline.stage import run_stage
 from rankdex.tables.design_file import read_problems
 
 
-def preload() -> None:
-    import sklearn.ensemble  # noqa: F401
-
-
 def main(
     design: Path,
     index: Path,

@@ -11,7 +11,7 @@ import pandas as pd
 
 ROOT = Path(__file__).parents[2]
 RANKDEX = [sys.executable, "-m", "rankdex"]
-RUN = ["run", "t.csv", "--response", "y", "--set", "validation.resamples=20"]
+RUN = ["run", "t.csv", "--response", "y", "--set", "validation.resamples=0"]  # refits would double most tests' time
 STAGES = ["ingest", "standardise", "rank_ols", "rank_l1", "refine", "criteria", "validate", "aggregate", "report"]
 
 

@@ -75,7 +75,7 @@ def test_a_private_table_leaves_no_readable_copy(tmp_path):
 
 def test_a_folder_of_parquet_files_is_analysed_and_given_back(tmp_path):
     frame().to_parquet(tmp_path / "t", partition_cols=["kind"])
-    rankdex(tmp_path, "run", "t/", "--response", "y", "--set", "validation.resamples=0")
+    rankdex(tmp_path, "run", "t/", *RUN[2:])
     answer = summary(tmp_path / "rankdex-work")
     assert (sorted(answer["selected"]), answer["data"]["rows_used"]) == (["a", "b"], 120)
     rankdex(tmp_path, "checkout", "t", answer["data"]["version"], "--output", "again")

@@ -96,12 +96,13 @@ def test_split_jobs_give_the_same_numbers_as_one(tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(150, 12)).cumsum(axis=1)).add_prefix("x")
     table.assign(y=table.x3 - table.x7 + rng.normal(size=150)).to_csv(tmp_path / "t.csv", index=False)
-    rankdex(tmp_path, *RUN, "--workspace", "whole", "--cores", "1")
+    run = [*RUN[:-1], "validation.resamples=20"]
+    rankdex(tmp_path, *run, "--workspace", "whole", "--cores", "1")
     monkeypatch.setattr(sizing, "_SECONDS_A_LOCAL_JOB", 0.01)
     monkeypatch.setattr(sizing, "delta_jobs", lambda *_: 2)
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SystemExit, match="0"):
-        main([*RUN, "--workspace", "split", "--cores", "2"])
+        main([*run, "--workspace", "split", "--cores", "2"])
     for stage in ("validate", "criteria"):
         assert len(list(tmp_path.glob(f"split/data/logs/{stage}/*.log"))) == 3
     assert published(tmp_path / "split") == published(tmp_path / "whole")

@@ -8,9 +8,9 @@ from rankdex.pipeline import code
 from rankdex.pipeline.code import code_of
 from tests.pipeline.harness import ROOT, RUN, STAGES, Watch, published, rankdex, snakemake, summary
 
-CONFIG = "analyses:\n  t:\n    table: ../t.csv\n    response: y\n    validation: {resamples: 20}\n"
+CONFIG = "analyses:\n  t:\n    table: ../t.csv\n    response: y\n    validation: {resamples: 0}\n"
 REORDERED = (
-    "# mine\nanalyses:\n  t:\n    validation:\n      resamples: 20  # few\n    response: y\n    table: ../t.csv\n"
+    "# mine\nanalyses:\n  t:\n    validation:\n      resamples: 0  # few\n    response: y\n    table: ../t.csv\n"
 )
 
 

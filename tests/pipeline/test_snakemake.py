@@ -11,7 +11,7 @@ import pytest
 from rankdex.pipeline.stages import STAGES as ENDINGS
 from tests.pipeline.harness import ROOT, RUN, STAGES, Watch, call, published, rankdex, snakemake, summary
 
-ANALYSIS = "{table: ../t.csv, response: y, validation: {resamples: 20}}"
+ANALYSIS = "{table: ../t.csv, response: y, validation: {resamples: 0}}"
 
 
 def test_each_stage_has_a_rule_that_names_its_script_and_its_output():
@@ -78,7 +78,7 @@ rule mine:
     )
     call([sys.executable, "-m", "snakemake", "copy.json", "--cores", "2"], workspace)
     assert (workspace / "copy.json").read_bytes() == published(workspace, "u")["summary.json"].replace(
-        b'=20"', b'=20 --workspace ."'
+        b'resamples=0"', b'resamples=0 --workspace ."'
     )
     assert "selected" in rankdex(workspace, "log", "u", "--workspace", ".").stdout
 

@@ -1,5 +1,6 @@
 """Run a plan's jobs with Snakemake, and turn a failure into one message."""
 
+import json
 import os
 import signal
 import subprocess
@@ -134,10 +135,10 @@ def _fork_server(run: Run, held: list[int], wanted: bool) -> Iterator[dict[str, 
     if not wanted or sys.platform != "linux":  # elsewhere, system libraries do not survive a fork
         yield {}
         return
-    scripts = dict.fromkeys(str(step.script) for step in run.pending)
+    scripts = {str(step.script): step.preload for step in run.pending}
     with tempfile.TemporaryDirectory(prefix="rankdex-") as private:
         address = os.path.join(private, "jobs")
-        with _start("pipeline.fork_server", address, *scripts, held=held) as server:
+        with _start("pipeline.fork_server", address, json.dumps(scripts), held=held) as server:
             try:
                 yield {SERVER_VARIABLE: address}
             finally:

@@ -25,7 +25,8 @@ def plan_analysis(run: Provenance, file: Path, options: Options, cores: int) -> 
     resampling = options.validation.model_dump() | {"model": options.model, "seed": options.seed}
     index = Step("refine", data, {"model": options.model}, needs=sizing.fit)
     criteria = Step("criteria", data, options.subsets.model_dump(), needs=sizing.search)
-    validation = Step("validate", data | {"index": index}, resampling, needs=sizing.validate)
+    boosting = () if options.validation.resamples == 0 else ("sklearn.ensemble",)
+    validation = Step("validate", data | {"index": index}, resampling, needs=sizing.validate, preload=boosting)
     results: dict[str, Any] = {
         "rank_ols": Step("rank_ols", data, {"ties": options.l1.ties}, needs=sizing.fit),
         "rank_l1": Step("rank_l1", data, l1, needs=sizing.fit),

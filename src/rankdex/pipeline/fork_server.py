@@ -17,6 +17,7 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import Connection
 
 from rankdex.pipeline.fork_client import NOT_YET
@@ -66,6 +67,7 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
     def serve_until(self, closed: int) -> None:
         """Serve until the other end of the pipe `closed` is closed, and then wait for the jobs."""
         gc.freeze()  # or each job's collector would copy every page of the imported modules
+        gc.enable()
         with selectors.DefaultSelector() as selector:
             selector.register(self, selectors.EVENT_READ)
             selector.register(closed, selectors.EVENT_READ)
@@ -85,16 +87,22 @@ def _stand_in(server: _Server, reading: Connection, writing: Connection) -> None
     server.serve_until(reading.fileno())
 
 
-def main(address: str, scripts: list[str]) -> None:
-    """Serve until standard input closes. During each import, a copy of this process serves the earlier scripts."""
+def main(address: str, scripts: dict[str, list[str]]) -> None:
+    """Serve until standard input closes. Each script comes with the further modules that it will need.
+
+    During each import, a copy of this process serves the earlier scripts.
+    """
+    gc.disable()  # imports make many objects and little garbage
     server = _Server(address, _Job)
     server.socket.setblocking(False)
     _to_import.extend(scripts)
-    for script in scripts:
+    for script, modules in scripts.items():
         reading, writing = _FORK.Pipe(duplex=False)
         _FORK.Process(target=_stand_in, args=(server, reading, writing)).start()
         with reading, writing, suppress(Exception):  # the job itself will say what is wrong
-            runpy.run_path(script).get("preload", lambda: None)()
+            runpy.run_path(script)
+            for module in modules:
+                import_module(module)
             if compiled := sys.modules.get("rankdex.core.compiled"):
                 compiled.prepare()
         _to_import.remove(script)
@@ -102,4 +110,4 @@ def main(address: str, scripts: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2:])
+    main(sys.argv[1], json.loads(sys.argv[2]))

@@ -37,6 +37,7 @@ class Step:
     code: tuple[Path, ...] = ()  # files that the script loads by name, not by import
     needs: Needs = field(default_factory=Needs)
     parts: Sequence["Step"] = ()  # jobs that share out the work, which changes no result; not in the key
+    preload: tuple[str, ...] = ()  # slow modules that the script will import only when it comes to need them
 
     @property
     def title(self) -> str:

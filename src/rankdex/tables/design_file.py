@@ -7,6 +7,7 @@ keyed by the code that wrote it.
 
 import json
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeVar
@@ -25,6 +26,7 @@ from rankdex.tables.schema import Schema
 Note = TypeVar("Note", bound=Record)
 _ALIGNMENT = 64  # bytes, as vector instructions prefer
 _LENGTH_BYTES = 8
+_ROWS_WORTH_A_THREAD = 100_000  # from here a column is written while the next is read, which takes about as long
 
 
 class _Place(NamedTuple):
@@ -58,11 +60,19 @@ class DesignWriter:
         if over is not None:
             self._file.seek(self._place(over).offset)
         offset, count = self._align(), 0
-        for column in columns:
-            self._file.write(
-                np.array(column, dtype=np.float64, copy=True if over is not None else None, order="C").data
-            )
-            count += 1
+        with ThreadPoolExecutor(1) as other:
+            written = None
+            for column in columns:
+                cells = np.array(column, dtype=np.float64, copy=True if over is not None else None, order="C").data
+                count += 1
+                if rows < _ROWS_WORTH_A_THREAD:
+                    self._file.write(cells)
+                    continue
+                if written:
+                    written.result()
+                written = other.submit(self._file.write, cells)
+            if written:
+                written.result()
         self._file.flush()
         if not count:
             return np.empty((rows, 0))

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from rankdex.core.arrays import Record
 from rankdex.core.problem import Floats
+from rankdex.core.progress import progress
 from rankdex.tables.cell_format import CellFormat, Kind
 from rankdex.tables.formats import file_format
 from rankdex.tables.options import ReadOptions
@@ -49,6 +50,7 @@ def store_table(source: Path, output: Path, options: ReadOptions) -> None:
         table, entries = read_table(source, options, scratch=output.parent), {}
         group = write(table.lines.astype(np.float64))
         for name, column in table.columns.items():
+            progress("columns", len(entries), len(table.columns))
             if isinstance(column.levels, ManyLevels):  # a word that only one row holds is never shown or matched
                 rows = np.bincount(column.values[~np.isnan(column.values)].astype(np.int64))
                 column = replace(column, levels=[column.levels[at] if n > 1 else "" for at, n in enumerate(rows)])
