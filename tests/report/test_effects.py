@@ -1,6 +1,7 @@
 """Effects against the formulas that made the tables."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import norm
 
@@ -123,6 +124,14 @@ def test_a_dates_cycles_go_by_name(analysis):
     assert (cycles["season"].start, cycles["season"].end, cycles["weekday"].end) == ("January", "July", "Saturday")
     assert cycles["hour"].end in ("14:00", "15:00", "16:00")
     assert [cycles[kind].estimate for kind in ("season", "weekday", "hour")] == pytest.approx([5, 3, 4], abs=0.5)
+
+
+def test_a_strong_season_does_not_hide_a_turn_of_the_trend():
+    days = np.arange(0, 3650, 6)
+    trend = np.interp(days, [0, 1500, 2400, 3650], [0, 3, 0, 3])
+    y = trend + 6 * np.sin(2 * np.pi * days / 365.25) + np.random.default_rng(0).normal(size=len(days)) / 4
+    done = analyse(pd.DataFrame({"when": pd.Timestamp("2010-01-01") + pd.to_timedelta(days, "D"), "y": y}), {})
+    assert [stretch.trend for stretch in typed(done).driver("when").shape] == ["rises", "falls", "rises"]
 
 
 def test_counts_and_shuffled_repeated_rows_give_the_same_effects(analysis):

@@ -116,7 +116,12 @@ class SelectedColumn:
             return []
 
         def is_clear(start: int, end: int) -> bool:
-            return named_effect(self.results, self.results.effects.compare(self.place, x[start], x[end])).is_clear
+            """By the curve's own band, since a comparison of two dates would take in their seasons too."""
+            seen = self.results.effects.curve(self.place, reference=x[start])
+            if seen.lower is None or seen.upper is None:
+                return True
+            lower, upper = (np.interp(x[end], seen.values, side) for side in (seen.lower, seen.upper))
+            return not lower <= y[start] <= upper
 
         def rounded(at: int) -> float:
             """A column with few values bends at one of them."""

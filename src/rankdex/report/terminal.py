@@ -14,8 +14,9 @@ from rankdex.report.wording.effects import EffectWording
 from rankdex.report.wording.opening import BADGES, MOST_FOLDED, Opening
 from rankdex.report.words import all_named, percent, plain, short
 
-MOST_LINES = 32  # with what a run prints around them, they fit in 40
+MOST_LINES = 30  # with what a run prints around them, they fit in 40
 WIDEST, NARROWEST = 120, 60
+MOST_NOTES = 6
 LONGEST_NAME = 24
 LONGEST_POINT = 400
 
@@ -92,9 +93,12 @@ class _Answer:
     def _data(self) -> list[Point]:
         opening, heading = self.opening, f"Data (version {self.summary.data.version[:12]})"
         aside = [f"Set aside {all_named(names, most=8)}: {why}." for names, why in opening.set_aside()]
+        notes = aside + opening.notes()
+        if notes[MOST_NOTES:]:
+            notes[MOST_NOTES - 1 :] = [f"The report has {len(notes) - MOST_NOTES + 1} more notes."]
         return [
             self._point(heading, " ".join([opening.rows(), *opening.counting()]), Need.ALWAYS),
-            *(self._point(heading, short(text, LONGEST_POINT), Need.DETAIL) for text in aside + opening.notes()),
+            *(self._point(heading, short(text, LONGEST_POINT), Need.DETAIL) for text in notes),
         ]
 
     def _effects(self) -> list[Point]:

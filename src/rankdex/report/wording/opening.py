@@ -2,13 +2,14 @@
 
 from rankdex.core.validation.stability import FIRM, LIKELY
 from rankdex.core.wording import counted, joined
-from rankdex.report.summary import Driver, Summary
+from rankdex.report.summary import Driver, LadderStep, Summary
 from rankdex.report.wording.accuracy import Accuracy
 from rankdex.report.words import all_named, capital, named, number, percent
 
 MOST_LEADING = 10  # columns that are told in full; a headline longer than this is no headline
 MOST_FOLDED = 4  # so many of the others still get a plot, and a row in the terminal
 MOST_UNFOLDED = 3  # a model so small is shown whole
+LEAST_RUNGS = 3
 MOST_PAIRS = 2
 MOST_GROUPS = 3
 BADGES = {"firm": "Firm", "likely": "Likely", "tentative": "Tentative", "forced": "On request", None: ""}
@@ -28,6 +29,12 @@ class Opening:
         ][:MOST_PAIRS]
         self.is_short = len(told) <= MOST_UNFOLDED
         self.shares = {step.column: step.share for step in summary.ladder}
+
+    def rungs(self) -> list[LadderStep]:
+        """The steps of the ladder that are named. The others share one, unless there is only one of them."""
+        ladder = self.summary.ladder
+        count = max(len(ladder) - len(self.folded), LEAST_RUNGS)
+        return ladder[:count] if ladder[count + 1 :] else ladder
 
     def instability(self) -> str:
         """Said before anything else."""
