@@ -1,10 +1,10 @@
 """Effects against the formulas that made the tables."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.stats import norm
 
+from rankdex.analysis.drivers import SelectedColumn
 from rankdex.core.errors import InputError
 from tests.report import harness
 from tests.report.harness import UNCHECKED, analyse, effects_of, typed
@@ -126,12 +126,11 @@ def test_a_dates_cycles_go_by_name(analysis):
     assert [cycles[kind].estimate for kind in ("season", "weekday", "hour")] == pytest.approx([5, 3, 4], abs=0.5)
 
 
-def test_a_strong_season_does_not_hide_a_turn_of_the_trend():
-    days = np.arange(0, 3650, 6)
-    trend = np.interp(days, [0, 1500, 2400, 3650], [0, 3, 0, 3])
-    y = trend + 6 * np.sin(2 * np.pi * days / 365.25) + np.random.default_rng(0).normal(size=len(days)) / 4
-    done = analyse(pd.DataFrame({"when": pd.Timestamp("2010-01-01") + pd.to_timedelta(days, "D"), "y": y}), {})
-    assert [stretch.trend for stretch in typed(done).driver("when").shape] == ["rises", "falls", "rises"]
+def test_a_turn_is_judged_by_the_curves_own_band(analysis, monkeypatch):
+    """A comparison of two whole dates takes in their seasons, so it must have no say in the trend's turns."""
+    column = SelectedColumn(results := analysis("curved")._results, results.column_names.index("b"))
+    monkeypatch.setattr(type(results.effects), "compare", lambda *_: pytest.fail("compared whole values"))
+    assert [stretch.trend for stretch in column.driver().shape] == ["falls", "rises"]
 
 
 def test_counts_and_shuffled_repeated_rows_give_the_same_effects(analysis):
