@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -51,6 +53,16 @@ def test_a_model_of_the_scatter_has_a_gain_too():
     columns, shares = steps(result)
     assert columns[:2] == [0, 1]
     assert shares[0] == pytest.approx(2 / 3, abs=0.12)
+
+
+def test_a_rate_is_explained_where_its_exposure_lies():
+    x, _, rng = table(400, 2)
+    exposure = np.where(np.arange(400) < 200, 300.0, 1.0)
+    x[:200, 1] /= 10  # it has the larger effect, but varies only where there is little to count
+    counts = rng.poisson(exposure * np.exp(0.3 * x[:, 0] + 0.6 * x[:, 1]))
+    columns, shares = steps(checked(replace(Problem.of(x, counts), exposure=exposure), 5))
+    assert columns == [0, 1]
+    assert shares[0] > 0.85
 
 
 def test_without_folds_there_is_an_order_but_no_share():

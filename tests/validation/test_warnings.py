@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from benchmarks.trust_tables import CLEAN, FLAWED
+from rankdex.core.index.fit import fit_index
 from rankdex.core.index.options import ModelOptions
 from rankdex.core.problem import Problem
+from rankdex.core.validation.columns import Columns
+from rankdex.core.validation.second_direction import second_direction
 from tests.validation.harness import checked, codes, table
 
 
@@ -62,6 +65,15 @@ def test_a_bend_or_a_pair_is_a_warning_only_if_the_model_lacks_it(term, pattern,
     assert not fired(problem, "second_direction")
     (found,) = fired(problem, "second_direction", options=ModelOptions(terms="lines"))
     assert (found.pattern, found.columns) == (pattern, columns)
+
+
+def test_a_factor_is_never_said_to_bend():
+    x, y, rng = table(600, 3)
+    x[:, 2] = level = rng.integers(0, 5, 600)
+    problem = replace(Problem.of(x, y + level), levels=np.array([0, 0, 5]))
+    misfit = replace(problem, y=problem.y + (level - 2) ** 2 / 2)
+    found = second_direction(Columns(misfit, fit_index(problem)), None)
+    assert ("curve", (2,)) not in [(each.pattern, each.columns) for each in found]
 
 
 def test_a_pattern_too_small_to_matter_is_no_warning():

@@ -33,9 +33,10 @@ class Nested:
         return self.means.sum() + (contributions - self.means) @ self.weights
 
 
-def nested_fits(model: IndexModel, x: Floats, weights: Floats, forced: Mask) -> Nested:
+def nested_fits(model: IndexModel, rows: Problem, forced: Mask) -> Nested:
     """Forced columns first, then always the one that adds most. A pair needs both its columns."""
-    contributions = model.contributions(x)
+    contributions = model.contributions(rows.x)
+    weights = rows.row_weights * (1.0 if rows.exposure is None else rows.exposure)  # a rate's evidence is its exposure
     means = np.average(contributions, axis=0, weights=weights)
     centred = (contributions - means) * np.sqrt(weights)[:, None]
     gram = centred.T @ centred
@@ -63,7 +64,7 @@ def held_out_gains(model: IndexModel | None, train: Problem, held: Problem, forc
     """The fall in squared error with the first 0, 1, 2, ... columns. The problems hold only the model's columns."""
     if model is None or not model.terms:
         return np.zeros(1)
-    nested = nested_fits(model, train.x, train.row_weights, forced)
+    nested = nested_fits(model, train, forced)
     # A rung's prediction is the link's mean over what the later columns add, which is taken to be normal.
     nodes, masses = hermegauss(NODES)
     indices = nested.indices(model.contributions(held.x))[..., None] + nested.left[:, None] * nodes
@@ -89,7 +90,7 @@ def ladder(sample: Problem, model: IndexModel, folds: Sequence[Floats]) -> tuple
     if not model.terms:
         return [], []
     forced = sample.keep[model.selected]
-    nested = nested_fits(model, sample.x, sample.row_weights, forced)
+    nested = nested_fits(model, sample, forced)
     count = len(nested.order)
     # A fold with more columns than the model gives them all to the last step; one with fewer stays level.
     gains = sum(np.append(fold[np.arange(1, count).clip(max=len(fold) - 1)], fold[-1]) for fold in folds)

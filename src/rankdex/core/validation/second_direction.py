@@ -61,6 +61,8 @@ def second_direction(columns: Columns, clusters: Ints | None) -> list[SecondDire
 
     found = []
     for candidate in candidates:
+        if candidate.pattern == "curve" and problem.level_counts[candidate.columns].all():
+            continue  # levels have no order to bend along
         scatter = candidate.pattern == "scatter"
         # A column that was merely left out of the index is no pattern.
         beside = known if scatter else np.column_stack([known, x[:, candidate.columns]])
