@@ -77,6 +77,13 @@ def test_serial_dependence_does_not_hide_a_trend_and_a_season():
     assert "hour" in {term.form for term in model.terms}
 
 
+def test_a_season_with_hardly_any_noise_is_found_and_firm():
+    days = np.arange(0, 3650, 6)
+    y = np.sin(2 * np.pi * days / 365.25) + np.random.default_rng(0).normal(0, 0.04, len(days))
+    analysis = rankdex.analyse(pd.DataFrame({"when": days.astype("M8[D]"), "y": y}), "y", settings=FEW)
+    assert [(each["column"], each["confidence"]) for each in analysis.summary["drivers"]] == [("when", "firm")]
+
+
 def test_each_series_keeps_its_level():
     table = panel(np.random.default_rng(0), 0.0, units=12, years=60).table
     table = table.assign(city=[chr(97 + firm) * 3 for firm in table.firm_id], y=table.y + 2 * table.firm_id)

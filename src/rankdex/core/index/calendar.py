@@ -10,6 +10,7 @@ from rankdex.core.index.search import Search, State
 from rankdex.core.index.working import Family, Working
 from rankdex.core.problem import Ints, Problem
 
+ENOUGH_ROWS = 30  # in effect; a random walk's residuals are worth a few
 SWEEPS = 3  # of backfitting; a trend and its cycles are nearly orthogonal
 
 
@@ -27,7 +28,19 @@ def from_calendar(search: Search, family: Family, column: int, terms: str) -> St
     correlation = _correlation_left(search, state.working, column)
     for kinds in ("lines", terms, terms):  # a cycle may stand out only once the lines are in
         state = search.climb(family, replace(state, working=replace(state.working, correlation=correlation)), kinds, 1)
-    return search.climb(family, state, terms)
+    final = search.climb(family, state, terms)
+    # Monthly steps fit a smooth, noiseless season roughly, and whitening magnifies that until the season is lost.
+    well_known = state.working.share * search.predictors.count >= ENOUGH_ROWS
+    return state if well_known and _has_cycle(state) and not _has_cycle(final) else final
+
+
+def is_better(dated: State, other: State) -> bool:
+    """A cycle that holds beside its own correlation wins even if dependence fits better, as that predicts nothing."""
+    return (_has_cycle(dated), dated.evidence) > (_has_cycle(other), other.evidence)
+
+
+def _has_cycle(state: State) -> bool:
+    return any(block.kind in PERIODS for block in state.selection.blocks)
 
 
 def _correlation_left(search: Search, working: Working, column: int) -> Correlation | None:

@@ -8,7 +8,7 @@ import numpy as np
 from rankdex.core.dependence.correlation import Layout
 from rankdex.core.fits import Fit
 from rankdex.core.index.blocks import Catalogue
-from rankdex.core.index.calendar import clocks, from_calendar
+from rankdex.core.index.calendar import clocks, from_calendar, is_better
 from rankdex.core.index.description import describe
 from rankdex.core.index.forced import unit_factors, units_differ, with_adjusters
 from rankdex.core.index.model import IndexModel
@@ -18,7 +18,7 @@ from rankdex.core.index.pruning import fewer_columns
 from rankdex.core.index.rates import Rates
 from rankdex.core.index.response import Response
 from rankdex.core.index.search import Search, State
-from rankdex.core.index.stages import Fitted, best_choice, choice_or_average, has_fixed_effects
+from rankdex.core.index.stages import best_choice, choice_or_average, has_fixed_effects
 from rankdex.core.index.transformed import Transformed
 from rankdex.core.problem import Problem
 
@@ -73,23 +73,20 @@ def fit_index(problem: Problem, options: ModelOptions = DEFAULTS) -> IndexModel:
     family, state = best_choice(search, used, options)
     for column in clocks(problem)[:1].tolist() if state.working.correlation else ():
         other = copy(family)
-        family, state = max(
-            (family, state), (other, from_calendar(search, other, column, options.terms)), key=_evidence
-        )
+        if is_better(dated := from_calendar(search, other, column, options.terms), state):
+            family, state = other, dated
     family, state = choice_or_average(search, family, state)
     if search.free_in(state.selection) > most:
         # Forward selection suits columns that take turns, and backward those that work together.
         backward = Search(catalogue, layout, fewer_columns(search, family, state, options.terms, most), unshrunk, most)
         search = Search(catalogue, layout, everything, unshrunk, most)
-        family, state = max((best_choice(each, used, options) for each in (search, backward)), key=_evidence)
+        family, state = max(
+            (best_choice(each, used, options) for each in (search, backward)), key=lambda fitted: fitted[1].evidence
+        )
     rows = MOST_ROWS if len(used.y) == MOST_ROWS < np.count_nonzero(problem.row_weights) else None
     if (of_units & kept).any() and has_fixed_effects(search) and state.working.correlation:
         state = _within_units(Search(catalogue, None, everything, unshrunk), family, state)
     return describe(catalogue, family, state, unshrunk & ~certain, unshrunk, rows)
-
-
-def _evidence(fitted: Fitted) -> float:
-    return fitted[1].evidence
 
 
 def _within_units(search: Search, family: Transformed | Rates, state: State) -> State:

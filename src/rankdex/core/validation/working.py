@@ -55,7 +55,7 @@ class WorkingModel:
 
         self._roots = np.sqrt(np.maximum(information, RIDGE * information.mean()) * (weights > 0))
         layout = Layout.of(problem.units, problem.times)
-        self._correlation = layout and model.dependence and layout.correlation(model.dependence, self._roots**2)
+        self._correlation = layout and model.dependence and layout.correlation(model.dependence, weights)
         self._regressors = self._weighted(np.vstack([np.ones(len(parts)), standardised(parts, weights).T]))
         self._residual = self._whitened(score / np.where(self._roots > 0, self._roots, np.inf))
         counted = weights > 0
