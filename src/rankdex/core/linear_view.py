@@ -63,7 +63,7 @@ class LinearView(Record):
     def columns(self, x: Floats) -> Iterator[Floats]:
         """The linear columns one at a time, for a matrix too large to hold."""
         ends = np.cumsum(np.where(self.levels > 0, self.levels - 1, 1))
-        source, slots = -1, self.places
+        source, slots = -1, np.zeros(0, dtype=np.int32)
         for place, column in enumerate(self.sources.tolist()):
             values, levels = x[:, column], self.levels[column]
             if column != source:

@@ -47,7 +47,8 @@ def store_table(source: Path, output: Path, options: ReadOptions) -> None:
 
         if file_format(source) == "parquet":
             return writer.add_key_value_metadata({"options": TypeAdapter(ReadOptions).dump_json(options)})
-        table, entries = read_table(source, options, scratch=output.parent), {}
+        table = read_table(source, options, scratch=output.parent)
+        entries: dict[str, tuple[int, bool, _Entry]] = {}
         group = write(table.lines.astype(np.float64))
         for name, column in table.columns.items():
             progress("columns", len(entries), len(table.columns))
