@@ -111,3 +111,9 @@ def test_postal_codes_are_levels_and_a_wavy_dose_is_a_curve():
         design, model = fitted(table.assign(y=table.y + 1.5 * np.sin(table.dose / 15)))
         forms = [model.form_of(design.schema.column_names.index(name)) for name in ("zip", "dose")]
         assert forms == ["levels", "curve"]
+
+
+def test_kept_units_may_be_the_whole_model():
+    table = panel(np.random.default_rng(0), 0.0, units=120, years=4).table[["firm_id", "idle0", "y"]]
+    analysis = rankdex.analyse(table, "y", keep=["firm_id"], fold_group="firm_id", settings=FEW)
+    assert analysis.selected == ["firm_id"]

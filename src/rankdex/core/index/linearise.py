@@ -95,7 +95,7 @@ class Linearisation:
             values = values[first:] - equations.nuisance.T @ values[:first]
             scores = values[:-1] * values[-1]
             if by_unit and used.units is not None:
-                scores = np.array([np.bincount(used.units, each) for each in scores]).reshape(len(scores), -1)
+                scores = np.array([np.bincount(used.units, each) for each in scores]).reshape(-1, used.units.max() + 1)
             elif not used.sampled:
                 scores /= np.sqrt(predictors.weights[rows])
             meat += scores @ scores.T
