@@ -84,8 +84,9 @@ def _repeated_rows(problem: Problem) -> tuple[Ints, Hashes]:
 
 def _with_twins(rows: Ints, hashes: Hashes) -> tuple[Ints, Hashes]:
     ordered = np.sort(hashes)
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    twinned = np.isin(hashes, repeated)
+    twinned, same = np.zeros(len(rows), dtype=bool), ordered[1:] == ordered[:-1]
+    if same.any():
+        twinned[np.argsort(hashes)] = np.append(same, False) | np.append(False, same)
     return rows[twinned], hashes[twinned]
 
 

@@ -34,12 +34,10 @@ class Pilot:
 
     def evidence(self, units: Ints | None, times: Floats | None, without: Sequence[int] = ()) -> Evidence:
         """For the order within the units if there are times, else for the units. `without` are columns of x."""
-        layout = Layout.of(units, times)
-        assert layout is not None
-        if len(layout.order) <= self._most_rows:
+        if (count := len(self.problem.y)) <= self._most_rows:
             sample = self._whole
         else:
-            rows = layout.order[stretches(len(layout.order), self._most_rows)]
+            rows = np.lexsort([key for key in (times, units) if key is not None])[stretches(count, self._most_rows)]
             part = replace(self.problem, units=units, times=times).rows(rows)
             sample, units, times = _Sample(part), part.units, part.times
         features = sample.features[~np.isin(sample.sources, without)]
