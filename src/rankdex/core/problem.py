@@ -67,6 +67,10 @@ class Problem:
         return np.ones(len(self.y)) if self.weights is None else self.weights
 
     @property
+    def below_a_limit(self) -> Mask:
+        return np.zeros(len(self.y), dtype=bool) if self.bounds is None else np.isneginf(self.bounds[:, 0])
+
+    @property
     def level_counts(self) -> Ints:
         return np.zeros(self.x.shape[1], dtype=np.int64) if self.levels is None else self.levels
 

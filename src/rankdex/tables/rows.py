@@ -106,10 +106,11 @@ class Rows:
         if codes:
             name, others = self.roles.response, y[~np.isin(y, codes)]
             label = table.columns[name].label
+            ends = " to ".join(label(float(f"{end:.6g}")) for end in (others.min(), others.max()))
             raise InputError(
                 f"The response {name!r} is {joined(list(map(label, codes)), 'or')} in "
-                f"{counted(len(y) - len(others), 'row')}, far from all its other values ({label(others.min())} to "
-                f"{label(others.max())}). If that is a code for a gap, leave those rows out with --set "
+                f"{counted(len(y) - len(others), 'row')}, far from all its other values ({ends}). "
+                "If that is a code for a gap, leave those rows out with --set "
                 f"read.missing={','.join(map(label, codes))}. If it is real, use --set columns.far_responses=keep."
             )
 

@@ -71,7 +71,8 @@ def choose_measure(problem: Problem, model: IndexModel, horizon: float | None, o
     if ordered and len(values) > 1:
         middle = int(np.argmin(np.abs(np.cumsum(shares)[:-1] - 0.5)))
         return Measure(kind="chance", above=float(values[middle + 1] - 1), ratio="odds")
-    if shares.max() >= LUMPY or len(values) <= FEW_VALUES < weights.sum() / 2:
+    ties = np.bincount(level, weights * ~problem.below_a_limit) / weights.sum()  # those rows share only a label
+    if ties.max() >= LUMPY or len(values) <= FEW_VALUES < weights.sum() / 2:
         return Measure(kind="mean", ratio="value" if values[0] >= 0 else None)
     return Measure(kind="median", ratio="value" if values[0] > 0 else None)
 

@@ -114,7 +114,7 @@ class FormSearch:
         self._most_knots = max(2, int(np.count_nonzero(ordered[1:] - ordered[:-1] > 1e-9)) + 2 - max(round(freedom), 1))
         self._ends = float(self.places[0]), float(self.places[-1])
         self._bases: dict[tuple[int, int], tuple[Floats, Floats, Floats]] = {}
-        self._rows = {scale.name: scale.rows for scale in predictors.response.scales}
+        self._rows = {scale.name: scale.rows for scale in (predictors.response.normal, *predictors.response.scales)}
         if predictors.count > size:
             for name, rows in self._rows.items():
                 self._rows[name] = rows._replace(

@@ -57,6 +57,7 @@ class Response:
         self.has_blocks = bool(self.blocks.any())
         self.all_exact = not self.has_blocks and self.censored is None
         self.exact_mass = seen * ~self.blocks
+        self.goes_on_below = bool(problem.below_a_limit[level == 0].any() and np.sum(~self.blocks) > 1)
         self._by_level = normal_means(steps[:-1], steps[1:])
         self.scores = self._by_level[level]
         if self.censored is not None:
@@ -72,7 +73,8 @@ class Response:
     def scales(self) -> list[Scale]:
         if self.two_valued or len(self.values) < 2:
             return [self.normal]
-        scales = [self.normal, self._smooth("linear", 0)]
+        scales = [self.normal] * (not self.goes_on_below)  # ranks cannot say how far below a limit a response lies
+        scales.append(self._smooth("linear", 0))
         for sign in (1, -1):
             exact, inner = self.values[~self.blocks], self.edges[1:-1]
             end = 0 if sign > 0 else -1
@@ -164,34 +166,41 @@ class Response:
         )
 
     def inverse(self, scale: Scale) -> tuple[Floats, Floats]:
-        """A table from the scale back to the response: flat over each block, and linear past exact ends."""
+        """A table from the scale back to the response: flat over each block, and linear past exact ends.
+
+        The rows below a limit such as "<0.9" are no block here: their responses go on down the scale, unseen.
+        """
         working, response = scale.values[~self.blocks], self.values[~self.blocks]
+        hidden = self.goes_on_below
+        flat = np.append(self.blocks[0] and not hidden, self.blocks[1:])
         if len(working) > 1 and (scale.name == "log" or len(working) > TABLE_SIZE):
             unseen = 3.0 if scale.name == "log" and self.steps[-1] < 1 else 0.0  # censored rows lie up there
-            grid = np.linspace(working[0], working[-1] + unseen, TABLE_SIZE)
+            below = 2 * np.ptp(working) if scale.name == "log" and hidden else 0.0  # and most rows may lie down there
+            grid = np.linspace(working[0] - below, working[-1] + unseen, TABLE_SIZE)
             if scale.name == "log":
                 first, last = np.log(np.abs(response[[0, -1]]))
                 logs = first + (last - first) * (grid - working[0]) / ((working[-1] - working[0]) or 1.0)
                 response = np.sign(response[0]) * np.exp(np.minimum(logs, 650.0))
             else:
                 response = np.interp(grid, working, response)
-            free = ~self.blocks[np.searchsorted(scale.edges[1:-1], grid)]
+            free = ~flat[np.searchsorted(scale.edges[1:-1], grid)]
             working, response = grid[free], response[free]
-        if self.has_blocks:
-            ends = np.column_stack([scale.edges[:-1], scale.edges[1:]])[self.blocks].ravel().clip(-FAR, FAR)
-            working, response = np.append(working, ends), np.append(response, self.values[self.blocks].repeat(2))
+        if flat.any():
+            ends = np.column_stack([scale.edges[:-1], scale.edges[1:]])[flat].ravel().clip(-FAR, FAR)
+            working, response = np.append(working, ends), np.append(response, self.values[flat].repeat(2))
             order = np.lexsort((response, working))
             working, response = working[order], response[order]
         stretch = 1.0 if scale.name == "scores" else 0.25  # scores are rough, so their slope needs more rows
-        low, lowest = _far_end(-working[::-1], -response[::-1], 0.0 if self.blocks[0] else stretch)
+        any_sign = hidden and scale.name == "linear"
+        low, lowest = _far_end(-working[::-1], -response[::-1], 0.0 if flat[0] else stretch, any_sign)
         high, highest = _far_end(working, response, 0.0 if self.blocks[-1] else stretch)
         return np.concatenate([[-low], working, [high]]), np.concatenate([[0.0 - lowest], response, [highest]])
 
 
-def _far_end(working: Floats, response: Floats, stretch: float) -> tuple[float, float]:
-    """A point that continues a table upwards with the slope of its last `stretch`, but never to a new sign."""
+def _far_end(working: Floats, response: Floats, stretch: float, any_sign: bool = False) -> tuple[float, float]:
+    """A point that continues a table upwards with the slope of its last `stretch`, as a rule not to a new sign."""
     run = min(stretch, working[-1] - working[0])
     slope = (response[-1] - np.interp(working[-1] - run, working, response)) / run if run > 0 else 0.0
-    if response[-1] <= 0 < response[-1] + FAR * slope:
+    if response[-1] <= 0 < response[-1] + FAR * slope and not any_sign:
         return working[-1] - response[-1] / slope, 0.0
     return working[-1] + FAR, response[-1] + FAR * slope

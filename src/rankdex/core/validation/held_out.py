@@ -138,15 +138,17 @@ class Folds:
         return 1.0 * (y == self.problem.y.max()) if self.two_valued else np.clip(y, None, self.horizon)
 
     def _sums(self, held: Problem, weights: Floats, predictions: Predictions, ranking: Floats) -> Sums:
-        """A rate is scored as the count that it predicts."""
+        """A rate is scored as the count that it predicts. Within a response's limits, any prediction is right."""
         y, exposure = self._scored(held.y), np.ones(len(held.y)) if held.exposure is None else held.exposure
         low, high = (0, 1) if self.two_valued else (None if held.exposure is None else 0, self.horizon)
-        error = np.abs(y - np.clip(predictions.values * exposure, low, high))
+        least, most = (y, y) if held.bounds is None or self.two_valued else self._scored(held.bounds).T
+        predicted = np.clip(predictions.values * exposure, low, high)
+        error = np.abs(predicted.clip(least, most) - predicted)
         covered = width = None
         if predictions.interval is not None and not self.two_valued:
             lower, upper = np.clip(predictions.interval.T * exposure, low, high)
             slack = 1e-12 * np.abs(y)  # an end of the interval may be a tied response itself
-            covered, width = weights @ ((lower - slack <= y) & (y <= upper + slack)), weights @ (upper - lower)
+            covered, width = weights @ ((lower - slack <= most) & (least <= upper + slack)), weights @ (upper - lower)
         ranked = self.two_valued or self.horizon is not None
         right_pairs, pairs = ordered_pairs(held.y, held.censored, ranking, held.row_weights) if ranked else (0.0, 0.0)
         return Sums(
