@@ -76,6 +76,13 @@ def test_a_factor_is_never_said_to_bend():
     assert ("curve", (2,)) not in [(each.pattern, each.columns) for each in found]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_table_of_few_distinct_rows_raises_no_false_pattern(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.integers(0, 4, (4000, 2))
+    assert not fired(Problem.of(x, x[:, 0] + rng.logistic(size=4000) > 1.5), "second_direction")
+
+
 def test_a_pattern_too_small_to_matter_is_no_warning():
     x, y, _ = table(10_000, 3)
     assert not fired(Problem.of(x, y + 0.05 * x[:, 2] ** 2), "second_direction", options=ModelOptions(terms="lines"))

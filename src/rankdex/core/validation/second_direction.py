@@ -123,10 +123,12 @@ def _bent_direction(block: Floats, columns: Ints, residual: Floats, weights: Flo
     """The square of the direction in which the residual bends most (a principal Hessian direction, Li 1992).
 
     Each half of the rows gets the direction that the other half gives, so no row helps to choose its own values.
+    Rows alike in their columns share a half. Each may stand for many, and would be parted by their responses.
     """
-    values, loadings = np.empty(len(block)), np.zeros(len(columns))
-    half = np.random.default_rng(0).permutation(len(block)) % 2 == 0
-    for rows in (half, ~half):
+    values, loadings, rng = np.zeros(len(block)), np.zeros(len(columns)), np.random.default_rng(0)
+    kinds, kind = np.unique((block * rng.random(len(columns))).sum(axis=1), return_inverse=True)
+    half = rng.permutation(len(kinds))[kind] % 2 == 0
+    for rows in (half, ~half) if len(kinds) > 1 else ():
         centred = residual[~rows] - np.average(residual[~rows], weights=weights[~rows])
         bends, directions = np.linalg.eigh((block[~rows].T * (weights[~rows] * centred)) @ block[~rows])
         most = np.abs(bends).argmax()
