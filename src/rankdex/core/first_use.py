@@ -7,7 +7,6 @@ import numpy as np
 from rankdex.core import compiled
 from rankdex.core.dependence.correlation import Layout
 from rankdex.core.index.fit import fit_index
-from rankdex.core.index.spline import spline_at
 from rankdex.core.problem import Problem
 from rankdex.core.rank_l1 import rank_l1
 from rankdex.core.rivals.mave import mave
@@ -38,7 +37,6 @@ def compile_everything() -> None:
     layout.estimate(drift + noise, np.ones(_ROWS)).solve(noise)
 
     fit_index(bowl)
-    spline_at(times[::40], times[:6], times)  # knots that are a slice of others make a signature of their own
     mixed = Problem.of(np.column_stack([x, units]), np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2] + x[units, 3] + noise)
     mixed = replace(mixed, levels=np.array([0, 0, 0, 0, _UNITS]), keep=np.arange(5) == 4)
     fit_index(mixed).predict(mixed.x)

@@ -8,6 +8,7 @@ import numpy as np
 from rankdex.core.dependence import copies
 from rankdex.core.errors import InputError
 from rankdex.core.problem import Floats
+from rankdex.core.progress import progress
 from rankdex.core.wording import listed
 from rankdex.tables.account import Ledger
 from rankdex.tables.coding import describe_number
@@ -20,6 +21,8 @@ from rankdex.tables.rows import Rows
 from rankdex.tables.schema import Factor, Number, Response, Schema
 from rankdex.tables.shared_noise import with_structure
 from rankdex.tables.table import Table
+
+_CHECKS = "checks for copies, dependence and redundancy"
 
 
 def standardise(
@@ -42,13 +45,16 @@ def standardise(
         rows = _complete(table, rows, ledger)
     notes = list(ledger.notes)
     coded = _code(table, rows, stack, ledger)
+    progress(_CHECKS, 0, 3)
     if roles.counts is None and (surplus := copies.find_copies(coded.problem)) is not None:
         ledger.notes = [*notes, copies.describe(len(surplus))]
         rows = replace(rows, used=rows.used & ~rows.marked(surplus))
         coded = _code(table, rows, stack, ledger, over=coded.problem.x)
     if options.far_responses == "ask":
         rows.refuse_codes(table)
+    progress(_CHECKS, 1, 3)
     coded, structure = with_structure(coded, table, rows, stack, ledger)
+    progress(_CHECKS, 2, 3)
     coded, view, matrix = independent(coded, rows.seen, stack, ledger)
 
     problem, linear = coded.problem, view.problem(coded.problem, matrix)

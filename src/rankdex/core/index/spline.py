@@ -73,5 +73,6 @@ def basis_at(knots: Floats, points: Floats) -> Floats:
 def spline_at(knots: Floats, values: Floats, points: Floats) -> Floats:
     """(2, points): the spline, and its slope."""
     result = np.empty((2, len(points)))
+    knots = np.ascontiguousarray(knots)  # or a slice of other knots would have the kernels compiled again
     spline_basis(knots, values, points, np.empty((0, 0)), result[0], result[1])
     return result
