@@ -14,7 +14,7 @@ from rankdex.core.index.posterior import Regression, posterior
 from rankdex.core.index.screening import line_tests
 from rankdex.core.index.search import Search, State
 from rankdex.core.index.selection import Selection
-from rankdex.core.index.working import KNOWN
+from rankdex.core.index.working import KNOWN, Working
 from rankdex.core.problem import Floats, Mask
 
 WORTHWHILE = 0.025  # of the noise's variance: the expected loss from a hard choice that is worth more columns
@@ -92,6 +92,11 @@ def averaged(search: Search, state: State) -> Selection | None:
     fitted, seen = float(weights @ matrix[:-1, :-1] @ weights), float(weights @ cross)
     summary = replace(offered, weights=weights, precisions=precisions, freedom=error, averaged=True).only(kept)
     return replace(summary, reliability=min(1.0, fitted / seen)) if seen > 0 else None
+
+
+def was_cut_short(before: Working, after: Working) -> bool:
+    """Whether an average went over half of the way to `LEAST_RSS`, which then held it back from the rest."""
+    return bool(after.log_likelihood - before.log_likelihood > -before.count / 4 * np.log(LEAST_RSS))
 
 
 def _split(

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from rankdex.core.index.averaging import averaged, in_doubt
+from rankdex.core.index.averaging import averaged, in_doubt, was_cut_short
 from rankdex.core.index.forms import Limits
 from rankdex.core.index.options import ModelOptions
 from rankdex.core.index.pilot import piloted
@@ -115,4 +115,7 @@ def choice_or_average(search: Search, family: Transformed | Rates, state: State)
         last = family.start()
     elif not in_doubt(search, state) or not (selection := averaged(search, state)):
         return family, state
-    return family, search.linked(family, selection, selection.index(predictors), last, search=not last.index.any())
+    result = search.linked(family, selection, selection.index(predictors), last, search=not last.index.any())
+    if was_cut_short(last, result.working) and (further := averaged(search, result)):
+        result = search.linked(family, further, further.index(predictors), result.working, search=False)
+    return family, result
