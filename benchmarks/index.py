@@ -83,7 +83,7 @@ def _public_tables():
         )
         ours = measure(lambda table=table: SparseIndex().fit(table.train, table.y_train), 0.3)
         seconds.append((ours.seconds, peer.seconds if peer else np.nan))
-    ours, peer = np.exp(np.log(seconds).mean(axis=0))
+    ours, peer = np.exp(np.log(seconds).mean(axis=0)).tolist()
     size = f"{len(MAIN)} public tables, geometric mean"
     yield Row(FIT, size, Timing(ours), "mgcv's bam", None if np.isnan(peer) else Timing(peer), 2)
 
