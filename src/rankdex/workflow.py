@@ -3,10 +3,11 @@
 `rankdex run` hands Snakemake a finished plan. Under plain `snakemake`, a report is planned when it is first asked for.
 """
 
+import atexit
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,10 +27,8 @@ class Plan:
         self._workflow, self._config = workflow, config
         self._is_module = not workflow.modifier.is_main_snakefile()
         # Taken out of the environment, so that a rankdex which a user's method starts makes a plan of its own.
-        given, server = os.environ.pop(JOBS_VARIABLE, None), os.environ.pop(SERVER_VARIABLE, None)
+        given, self._server = os.environ.pop(JOBS_VARIABLE, None), os.environ.pop(SERVER_VARIABLE, None)
         self._given = given if workflow.is_main_process else JOBS_FILE
-        client = ["-I", "-S", str(PACKAGE / "pipeline" / "fork_client.py"), server] if server else []
-        self._python = [sys.executable, *client]
         if (
             given
             and workflow.is_main_process
@@ -95,6 +94,19 @@ class Plan:
             if name in self._jobs.by_report:
                 return self._jobs.by_report[name]
             raise InputError(f"No analysis or study, as it is now set, leads to a file named by {key or name!r}.")
+
+    @cached_property
+    def _python(self) -> list[str]:
+        # Where Snakemake records commands, a socket's new name would pass for a change, and rerun every job.
+        may_serve = not self._given and self._local and not self._workflow.execution_settings.keep_metadata
+        if may_serve and not self._planner.run.dry and self._planner.run.pending:
+            from rankdex.pipeline.background import fork_server
+
+            stack = ExitStack()
+            atexit.register(stack.close)
+            self._server = stack.enter_context(fork_server(self._planner.run))
+        client = ["-I", "-S", str(PACKAGE / "pipeline" / "fork_client.py"), self._server] if self._server else []
+        return [sys.executable, *client]
 
     @cached_property
     def _jobs(self) -> Jobs:

@@ -40,7 +40,8 @@ def test_a_report_as_the_target_follows_the_config_and_keeps_an_edited_file(work
     report, before = workspace / "reports/t/report.html", published(workspace)
     (workspace / "config.yaml").write_text(f"analyses: {{t: {ANALYSIS[:-1]}, l1: {{c: 1.3}}}}}}")
     report.write_text("my edit")
-    snakemake(workspace, "reports/t/report.html")
+    printed = snakemake(workspace, "reports/t/report.html", "--printshellcmds").stderr
+    assert not os.path.exists(os.path.dirname(re.search(r"fork_client\.py (\S+)", printed)[1]))  # forked, and tidied
     assert summary(workspace)["run"]["settings"]["l1"]["c"] == 1.3
     assert report.with_stem("report.edited-1").read_text() == "my edit"
     report.with_stem("report.edited-1").unlink()

@@ -1,14 +1,12 @@
 """Run a plan's jobs with Snakemake, and turn a failure into one message."""
 
-import json
 import os
 import signal
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,14 +14,12 @@ from shutil import which
 
 from rankdex.cli.progress import StageProgress
 from rankdex.core.errors import InputError
+from rankdex.pipeline.background import fork_server, held_lock, start_beside
 from rankdex.pipeline.failures import failed_logs, last_line, raise_refusal
 from rankdex.pipeline.jobs import JOBS_FILE, JOBS_VARIABLE, SERVER_VARIABLE
 from rankdex.pipeline.run import Run
 from rankdex.pipeline.stages import WORKFLOW_ROOT
 from rankdex.store.workspace import SNAKEMAKE_LOG, Workspace
-
-# Libraries read these when they are imported, which is before a job knows its threads.
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 class StageError(Exception):
@@ -66,13 +62,12 @@ class Launch:
 
         def compile_the_rest() -> None:
             if not self.slurm:  # a cluster's nodes compile for their own processors
-                compilers.append(_start("core.first_use"))
+                compilers.append(start_beside("core.first_use"))
 
         progress = StageProgress(root, run.pending, compile_the_rest)
-        held = [run.lock.fileno()] if run.lock else []  # if we are killed, the next run waits for what we started
         with (
             log.open("wb") as file,
-            _fork_server(run, held, wanted=not self.slurm) as server,
+            nullcontext() if self.slurm else fork_server(run) as server,
             nullcontext() if self.verbose else progress.shown(),
         ):
             process = subprocess.Popen(
@@ -80,8 +75,8 @@ class Launch:
                 stdin=subprocess.DEVNULL,
                 stdout=None if self.verbose else file,
                 stderr=None if self.verbose else file,
-                env=_environment(JOBS_FILE) | server,
-                pass_fds=held,
+                env=_environment(JOBS_FILE) | ({SERVER_VARIABLE: server} if server else {}),
+                pass_fds=held_lock(run),
             )
             try:
                 _follow(process, progress)
@@ -127,34 +122,6 @@ def _environment(jobs: Path) -> dict[str, str]:
     """A profile that the user keeps for other workflows must not send these jobs to a cluster."""
     inherited = {name: value for name, value in os.environ.items() if name != "SNAKEMAKE_PROFILE"}
     return inherited | {JOBS_VARIABLE: str(jobs)}
-
-
-@contextmanager
-def _fork_server(run: Run, held: list[int], wanted: bool) -> Iterator[dict[str, str]]:
-    """Start the server that jobs are forked from, and give the variable that names it."""
-    if not wanted or sys.platform != "linux":  # elsewhere, system libraries do not survive a fork
-        yield {}
-        return
-    scripts = {str(step.script): step.preload for step in run.pending}
-    with tempfile.TemporaryDirectory(prefix="rankdex-") as private:
-        address = os.path.join(private, "jobs")
-        with _start("pipeline.fork_server", address, json.dumps(scripts), held=held) as server:
-            try:
-                yield {SERVER_VARIABLE: address}
-            finally:
-                server.terminate()
-
-
-def _start(module: str, *arguments: str, held: Sequence[int] = ()) -> subprocess.Popen[bytes]:
-    """A silent process beside the run, which the run does not depend on."""
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", f"rankdex.{module}", *arguments],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | dict.fromkeys(_THREAD_LIMITS, "1"),
-        pass_fds=held,
-    )
 
 
 def _usable_cores() -> int:
