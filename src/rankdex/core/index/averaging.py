@@ -96,7 +96,7 @@ def averaged(search: Search, state: State) -> Selection | None:
 
 def was_cut_short(before: Working, after: Working) -> bool:
     """Whether an average went over half of the way to `LEAST_RSS`, which then held it back from the rest."""
-    return bool(after.log_likelihood - before.log_likelihood > -before.count / 4 * np.log(LEAST_RSS))
+    return bool(after.log_likelihood - before.log_likelihood > -after.count / 4 * np.log(LEAST_RSS))
 
 
 def _split(
