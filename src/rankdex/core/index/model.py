@@ -127,9 +127,6 @@ class IndexModel(Record):
         """The sum of the terms. Columns that are not selected may hold anything."""
         return self._index(x, {})
 
-    def index_with(self, x: Floats, column: int, value: float) -> Floats:
-        return self._index(x, {column: np.full(len(x), value, dtype=np.float64)})
-
     def predict(self, x: Floats) -> Floats:
         """The conditional median; the chance of the higher of two values; or a count for each unit of exposure."""
         return self.predict_at(self.index(x))
