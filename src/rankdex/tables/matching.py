@@ -1,13 +1,12 @@
 """Pairing the rows of two versions of a table."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rankdex.core.errors import InputError
+from rankdex.core.hashing import Hashes, bits_of, mixed
 from rankdex.core.problem import Floats, Ints
 from rankdex.tables.table import Column, Table, look_up
 
-Hashes = NDArray[np.uint64]
 _BANDS = 32
 
 
@@ -80,14 +79,8 @@ def match_by_content(old: Table, new: Table, shared: list[str]) -> tuple[Ints, I
 
 
 def _hash(values: Floats, salt: int) -> Hashes:
-    """SplitMix64's finaliser, on the bits of each value."""
-    bits = np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)  # one NaN, and one zero
-    bits = (bits + np.uint64(1 << 13)) >> np.uint64(14)  # formats differ in the last digit or two
-    bits += np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits ^= bits >> np.uint64(shift)
-        bits *= np.uint64(factor)
-    return bits ^ (bits >> np.uint64(31))
+    rounded = (bits_of(values) + np.uint64(1 << 13)) >> np.uint64(14)  # formats differ in the last digit or two
+    return mixed(rounded, salt)
 
 
 def _equal_keys(first: Hashes, second: Hashes, unique: bool) -> tuple[Ints, Ints]:

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rankdex.core.hashing import Hashes, bits_of, mixed
 from rankdex.core.problem import Floats, Ints, Mask, Problem
 from rankdex.core.wording import counted
-
-Hashes = NDArray[np.uint64]
 
 # A row is rare if its cells, drawn independently, would give it fewer twins than this in the whole table.
 RARE = 0.01
@@ -61,13 +59,8 @@ def _columns(problem: Problem) -> Iterator[np.ndarray]:
 
 
 def _hash(values: np.ndarray, column: int) -> Hashes:
-    """SplitMix64 of each cell. A row's hash is the sum of its cells', so one cell can be taken out of it."""
-    bits = np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)  # one NaN and one zero
-    bits += np.uint64((column + 1) * 0x9E3779B97F4A7C15 % 2**64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits ^= bits >> np.uint64(shift)
-        bits *= np.uint64(factor)
-    return bits ^ (bits >> np.uint64(31))
+    """Of each cell. A row's hash is the sum of its cells', so one cell can be taken out of it."""
+    return mixed(bits_of(values), column)
 
 
 def _repeated_rows(problem: Problem) -> tuple[Ints, Hashes]:
