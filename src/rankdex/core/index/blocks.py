@@ -113,6 +113,23 @@ class Block:
 
 
 @kernel
+def locate(knots: Floats, low: float, high: float, fill: float, values: Floats) -> None:
+    """Turn values into `Axis.positions`, in place. Any outside `low` and `high` is a gap or a code.
+
+    This binary search has no branches, and takes a tenth of the time of `np.interp` on rows in no order.
+    """
+    edges, slopes = np.full(2 * MOST_KNOTS, np.inf), np.zeros(MOST_KNOTS)
+    for k in range(len(knots) - 1):
+        slopes[k] = 1 / (knots[k + 1] - knots[k])
+    edges[: len(knots)] = knots
+    for i in range(len(values)):
+        value, cell = values[i] if (low <= values[i]) & (values[i] <= high) else fill, np.uint64(0)
+        for step in (32, 16, 8, 4, 2, 1):
+            cell += np.uint64(step * (edges[cell + np.uint64(step)] <= value))
+        values[i] = cell + (value - edges[cell]) * slopes[cell]
+
+
+@kernel
 def interpolate(positions: Floats, table: Floats, out: Floats) -> None:
     """Each row of the table, at each position."""
     cells, shares = np.empty(len(positions), dtype=np.uint32), np.empty(len(positions))
@@ -176,7 +193,9 @@ class Catalogue:
         if kind == "number":
             chosen = np.linspace(0, len(knots) - 1, min(most_knots, len(knots))).round().astype(np.int64)
             axis = self.axis(column, knots=knots[chosen])
-        elif kind == "values":
+            locate(axis.knots, predictors.coding.low[column], predictors.coding.high[column], axis.fill, values)
+            return Feature(axis, values, predictors.weights)
+        if kind == "values":
             knots = np.unique(values[~self.axis(column).absent(values)])
             if not LEAST_VALUES <= len(knots) <= predictors.count / ROWS_A_VALUE or (knots % 1).any():
                 return None
@@ -188,7 +207,7 @@ class Catalogue:
         else:
             axis = Axis(column=column, kind=kind, levels=int(predictors.levels[column]))
         feature = Feature(axis, axis.positions(values), predictors.weights)
-        return feature if kind == "number" or np.count_nonzero(feature.mass) > 1 else None
+        return feature if np.count_nonzero(feature.mass) > 1 else None
 
     def _is_unordered(self, column: int) -> bool:
         """Whole numbers that clearly differ in response, neighbours as much as any two, as postal codes do.

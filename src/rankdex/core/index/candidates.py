@@ -71,8 +71,10 @@ class Candidates:
         spare = room - self._affordable  # those that do not look worth their cost get only what is cheap
         for surplus, columns, kind, band in found:
             owed = surplus == np.inf or (kind == "levels" and surplus > 0)
-            fits = owed or room >= (spare if surplus < 0 else 0)
-            if fits and (block := self.catalogue.block(columns, kind, band)) and block not in present:
+            if not owed and room < (spare if surplus < 0 else 0):
+                continue
+            block = self.catalogue.block(columns, kind, band)
+            if block and block not in present and (surplus >= 0 or len(block) <= ABSORBED_FROM):
                 present.add(block)
                 blocks.append(block)
                 room -= 0 if owed else len(block)

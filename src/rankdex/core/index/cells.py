@@ -9,6 +9,8 @@ from rankdex.core.compiled import kernel
 from rankdex.core.problem import Floats, Ints
 
 TILE = 256  # rows at a time, so that those of a row-major matrix stay in the cache from one column to the next
+RUN = 8192  # and of a column-major one, so that the rows' weights do
+EDGES = 8  # compared in one pass over a column's values
 
 
 class Cells(NamedTuple):
@@ -38,6 +40,26 @@ class Coding(NamedTuple):
     fill: Floats
     centre: Floats
     scale: Floats
+
+
+@kernel
+def _adjacent(cells: Cells, rows: Ints) -> bool:
+    """Whether a column's cells in these rows lie side by side."""
+    steps = 0
+    for i in range(1, len(rows)):
+        steps += rows[i] == rows[i - 1] + 1
+    return cells.row_stride == 1 and steps == len(rows) - 1
+
+
+@kernel
+def _stretch(cells: Cells, rows: Ints, adjacent: bool, column: int, room: Floats) -> Floats:
+    """A column's cells in these rows: where they lie, or else gathered in `room`."""
+    first = column * cells.column_stride
+    if adjacent:
+        return cells.values[first + rows[0] : first + rows[0] + len(rows)]
+    for i in range(len(rows)):
+        room[i] = cells.values[np.uint64(first + rows[i] * cells.row_stride)]
+    return room[: len(rows)]
 
 
 @kernel
@@ -79,13 +101,21 @@ def extremes(cells: Cells, low: Floats, high: Floats, gaps: Floats) -> None:
                 low[j], high[j] = line[j] if line[j] < low[j] else low[j], line[j] if line[j] > high[j] else high[j]
                 gaps[j] += line[j] != line[j]
         return
+    least, most, absent = np.empty(TILE), np.empty(TILE), np.empty(TILE)  # by lane, so that no row waits for the last
+    adjacent, room = _adjacent(cells, rows), np.empty(TILE)
     for j in range(len(low)):
-        line, least, most, count = values[j * column_stride :], low[j], high[j], 0
-        for i in range(len(rows)):
-            value = line[np.uint64(rows[i])]
-            least, most = value if value < least else least, value if value > most else most
-            count += value != value
-        low[j], high[j], gaps[j] = least, most, count
+        for i in range(min(TILE, len(rows))):
+            least[i], most[i], absent[i] = low[j], high[j], 0.0
+        for start in range(0, len(rows), TILE):
+            line = _stretch(cells, rows[start : start + TILE], adjacent, j, room)
+            for i in range(len(line)):
+                least[i], most[i] = (
+                    line[i] if line[i] < least[i] else least[i],
+                    line[i] if line[i] > most[i] else most[i],
+                )
+                absent[i] += line[i] != line[i]
+        for i in range(min(TILE, len(rows))):
+            low[j], high[j], gaps[j] = min(low[j], least[i]), max(high[j], most[i]), gaps[j] + absent[i]
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -104,40 +134,44 @@ def column_sums(cells: Cells, coding: Coding, weights: Floats, against: Floats, 
                 seconds[j] += weight * coded * coded
                 products[j] += other * coded
         return
-    for j in range(len(low)):
-        line, least, most, stand_in = values[j * column_stride :], low[j], high[j], fill[j]
-        origin, factor, first, second, product = centre[j], scale[j], 0.0, 0.0, 0.0
-        for i in range(len(rows)):
-            value = line[np.uint64(rows[i])]
-            coded = ((value if (least <= value) & (value <= most) else stand_in) - origin) * factor
-            first += weights[i] * coded
-            second += weights[i] * coded * coded
-            product += against[i] * coded
-        firsts[j], seconds[j], products[j] = first, second, product
+    for start in range(0, len(rows), RUN):
+        run, own, other = rows[start : start + RUN], weights[start : start + RUN], against[start : start + RUN]
+        adjacent, room = _adjacent(cells, run), np.empty(len(run))
+        for j in range(len(low)):
+            line, least, most, stand_in = _stretch(cells, run, adjacent, j, room), low[j], high[j], fill[j]
+            origin, factor, first, second, product = centre[j], scale[j], firsts[j], seconds[j], products[j]
+            for i in range(len(run)):
+                coded = ((line[i] if (least <= line[i]) & (line[i] <= most) else stand_in) - origin) * factor
+                first += own[i] * coded
+                second += own[i] * coded * coded
+                product += other[i] * coded
+            firsts[j], seconds[j], products[j] = first, second, product
 
 
 @kernel
 def bin_columns(cells: Cells, coding: Coding, knots: Floats, counts: Ints, bins: NDArray[np.uint8]) -> None:
     """The nearest of each column's first `counts` knots, by counting: the processor compares many at a time."""
-    values, rows, row_stride, column_stride = cells
-    tile, passed = np.empty(TILE, dtype=np.float32), np.empty(TILE, dtype=np.int32)
-    for start in range(0, len(rows), TILE):
-        chosen = rows[start : start + TILE]
+    step = RUN // 4 if cells.row_stride == 1 else TILE
+    room, tile, passed = np.empty(step), np.empty(step, dtype=np.float32), np.empty(step, dtype=np.int32)
+    edges = np.empty(EDGES, dtype=np.float32)
+    for start in range(0, len(cells.rows), step):
+        chosen = cells.rows[start : start + step]
+        adjacent = _adjacent(cells, chosen)
         for j in range(len(counts)):
-            low, high, fill, scale, first = (
-                coding.low[j],
-                coding.high[j],
-                coding.fill[j],
-                coding.scale[j],
-                j * column_stride,
-            )
-            for i in range(len(chosen)):
-                value = values[np.uint64(first + chosen[i] * row_stride)]
-                tile[i], passed[i] = (value - fill) * scale if (low <= value) & (value <= high) else 0.0, 0
-            for k in range(counts[j] - 1):
-                edge = np.float32((0.501 * knots[j, k] + 0.499 * knots[j, k + 1] - fill) * scale)  # data may lie midway
-                for i in range(len(chosen)):
-                    passed[i] = np.int32(passed[i] + np.int32(tile[i] > edge))
-            target = bins[j, start : start + TILE]
-            for i in range(len(chosen)):
+            low, high, fill, scale = coding.low[j], coding.high[j], coding.fill[j], coding.scale[j]
+            line = _stretch(cells, chosen, adjacent, j, room)
+            for i in range(len(line)):
+                tile[i], passed[i] = (line[i] - fill) * scale if (low <= line[i]) & (line[i] <= high) else 0.0, 0
+            for first in range(0, counts[j] - 1, EDGES):
+                for k in range(first, first + EDGES):
+                    # Data may lie midway between two knots.
+                    edge = 0.501 * knots[j, k] + 0.499 * knots[j, k + 1] if k < counts[j] - 1 else np.nan
+                    edges[k - first] = (edge - fill) * scale
+                for i in range(len(line)):
+                    count = passed[i]
+                    for k in range(EDGES):
+                        count = np.int32(count + np.int32(tile[i] > edges[k]))
+                    passed[i] = count
+            target = bins[j, start : start + step]
+            for i in range(len(line)):
                 target[i] = passed[i]

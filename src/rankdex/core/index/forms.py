@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,12 @@ class Complexity(NamedTuple):
 LINE = Complexity(0, 1, 0)
 BENT = Complexity(0, 4, 0)
 FAN = Complexity(0, 1, 1)
+
+
+@cache
+def _neighbour(complexity: Complexity, axis: int, way: int) -> Complexity | None:
+    moved = Complexity(*(place + way * (i == axis) for i, place in enumerate(complexity)))
+    return moved if 0 <= moved[axis] < len(CHOICES[axis]) else None
 
 
 class Limits(NamedTuple):
@@ -91,6 +98,10 @@ def _thinned(places: Floats, size: int) -> Floats:
     return places[:: (len(places) - 1) // (size - 1)].copy() if size > 1 else places[[len(places) // 2]]
 
 
+def _turns(values: list[float]) -> bool:
+    return values != sorted(values, reverse=values[0] > values[-1])
+
+
 class FormSearch:
     """Climbs from form to form on each scale, with the index held still. It has mean 0 and sd 1."""
 
@@ -113,6 +124,8 @@ class FormSearch:
         # With more knots than this, a curve could fit an index of few values whatever its weights.
         self._most_knots = max(2, int(np.count_nonzero(ordered[1:] - ordered[:-1] > 1e-9)) + 2 - max(round(freedom), 1))
         self._ends = float(self.places[0]), float(self.places[-1])
+        self._centres: dict[int, tuple[Floats, Floats]] = {}
+        self._spreads: dict[int, tuple[Floats, Floats]] = {}
         self._bases: dict[tuple[int, int], tuple[Floats, Floats, Floats]] = {}
         self._rows = {scale.name: scale.rows for scale in (predictors.response.normal, *predictors.response.scales)}
         if predictors.count > size:
@@ -144,10 +157,11 @@ class FormSearch:
     ) -> tuple[float, Curves]:
         """The curves of this form with the most likelihood, and that less their cost."""
         centre_knots, spread_knots, basis = self._basis(complexity)
-        centre, log_spread = (
-            start.centre_at(centre_knots)[0],
-            np.interp(spread_knots, start.spread_knots, start.log_spread),
-        )
+        centre, log_spread = start.centre, start.log_spread
+        if centre_knots is not start.centre_knots:
+            centre = start.centre_at(centre_knots)[0]
+        if spread_knots is not start.spread_knots:
+            log_spread = np.interp(spread_knots, start.spread_knots, log_spread)
         theta, size, rows = np.concatenate([centre, log_spread]), len(centre), self._rows[scale.name]
         curves = Curves(scale, complexity, centre_knots, theta[:size], spread_knots, theta[size:], self._ends)
         held = (
@@ -157,11 +171,7 @@ class FormSearch:
         )
         offset = self.offset(curves)
         score = offset + maximise(basis, rows, curves.tail, theta, held, 0.1 + 1e-4 * self.count, to_beat - offset)
-        if (
-            self.limits.rising
-            and size > 2
-            and (np.diff(curves.centre) * (curves.centre[-1] - curves.centre[0]) < 0).any()
-        ):
+        if self.limits.rising and _turns(curves.centre.tolist()):
             self.best_turning = max(self.best_turning, score)
             mass = np.abs(basis[:size]) @ self.weights + 1e-9
             trend = (mass * (centre_knots - mass @ centre_knots / mass.sum())) @ curves.centre
@@ -184,15 +194,17 @@ class FormSearch:
 
     def _basis(self, complexity: Complexity) -> tuple[Floats, Floats, Floats]:
         if (key := complexity[1:]) not in self._bases:
-            centre = _thinned(self.places, CENTRE_KNOTS[complexity.centre])
-            spread = _thinned(self.places[INNER], SPREAD_KNOTS[complexity.spread])
-            basis = np.concatenate([basis_at(centre, self.index), basis_at(spread, self.index.clip(*self._ends))])
-            self._bases[key] = centre, spread, basis
+            if complexity.centre not in self._centres:
+                knots = _thinned(self.places, CENTRE_KNOTS[complexity.centre])
+                self._centres[complexity.centre] = knots, basis_at(knots, self.index)
+            if complexity.spread not in self._spreads:
+                knots = _thinned(self.places[INNER], SPREAD_KNOTS[complexity.spread])
+                self._spreads[complexity.spread] = knots, basis_at(knots, self.index.clip(*self._ends))
+            (centre, first), (spread, second) = self._centres[complexity.centre], self._spreads[complexity.spread]
+            self._bases[key] = centre, spread, np.concatenate([first, second])
         return self._bases[key]
 
     def _allowed(self, scale: Scale, complexity: Complexity) -> bool:
-        if min(complexity) < 0 or any(place >= len(each) for place, each in zip(complexity, CHOICES, strict=True)):
-            return False
         centre, spread = CENTRE_KNOTS[complexity.centre], SPREAD_KNOTS[complexity.spread]
         if not (centre if self.limits.rising else max(centre, spread)) > 1 or max(centre, spread) > self._most_knots:
             return False
@@ -217,9 +229,11 @@ class FormSearch:
         while moved:
             moved = False
             for axis, way, patience in ((0, 1, 1), (1, 1, 2), (2, 1, 2), (0, -1, 1), (1, -1, 1), (2, -1, 1)):
-                trial, misses = curves.complexity, 0
+                trial: Complexity | None = curves.complexity
+                misses = 0
                 while misses < patience:
-                    trial = Complexity(*(place + way * (i == axis) for i, place in enumerate(trial)))
+                    if (trial := _neighbour(trial, axis, way)) is None:
+                        break
                     misses += 1
                     if trial in tried or not self._allowed(scale, trial):
                         continue

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rankdex.core.compiled import kernel
-from rankdex.core.index.noise import interval_terms, log_peak, shape_at
+from rankdex.core.index.noise import interval_terms, log_peak, log_shapes, pull_at
 from rankdex.core.problem import Floats
 
 SPREAD_CHANGE = 2.0  # the prior sd of the change in log spread from the first knot to the last, as a random walk
@@ -31,33 +31,49 @@ class Rows(NamedTuple):
     fixed_spread: bool  # a two-valued response cannot tell the spread from the slope
 
 
-@kernel
+@kernel(fastmath={"reassoc", "contract"})
 def row_terms(rows: Rows, tail: int, centre: Floats, log_spread: Floats, terms: Floats) -> float:
     """The log-likelihood. Fills in five rows of `terms`: its derivatives by each row's centre and log spread, and
-    the information about the centre, about both, and about the log spread."""
-    low, high, weights = rows.low, rows.high, rows.weights
-    count = total = 0.0
-    for i in range(len(low)):
-        count += weights[i]
-    peak, last, inverse, imagined = log_peak(tail), np.inf, 0.0, 0.0
-    exact_centre, exact_spread = (1.0, 2.0) if tail == 0 else ((tail + 1) / (tail + 3), 2 * tail / (tail + 3))
-    for i in range(len(low)):
+    the information about the centre, about both, and about the log spread.
+
+    The loops over exact rows are short and have no branches, so that the processor takes several rows at a time.
+    """
+    low, high, weights, length = rows.low, rows.high, rows.weights, len(centre)
+    by_centre, by_spread, on_centre, mixed, on_spread = terms[0], terms[1], terms[2], terms[3], terms[4]
+    inverses, residuals = np.empty(length), np.empty(length)
+    last, inverse = np.inf, 0.0
+    for i in range(length):
         if log_spread[i] != last:
             last, inverse = log_spread[i], math.exp(-log_spread[i])
-            imagined = (rows.least_spread * inverse) ** 2 / count
-        below = (low[i] - centre[i]) * inverse
-        if low[i] == high[i]:
-            value, by_centre = shape_at(below, tail)
-            value += peak - last
-            by_spread, on_centre, mixed, on_spread = by_centre * below - 1, exact_centre, 0.0, exact_spread
-        else:
-            above = (high[i] - centre[i]) * inverse
-            value, by_centre, by_spread, on_centre, mixed, on_spread = interval_terms(below, above, tail, peak)
-        weight = weights[i]
-        total += weight * (value - 0.5 * imagined)
-        terms[0, i], terms[1, i] = weight * by_centre * inverse, weight * (by_spread + imagined)
-        terms[2, i], terms[3, i] = weight * max(on_centre, 1e-12) * inverse * inverse, weight * mixed * inverse
-        terms[4, i] = weight * (on_spread + imagined)
+        inverses[i] = inverse
+    peak, count, total, squares, intervals = log_peak(tail), 0.0, 0.0, 0.0, 0
+    for i in range(length):
+        exact, residual = low[i] == high[i], (low[i] - centre[i]) * inverses[i]
+        residuals[i] = residual if exact else 0.0
+        count, intervals = count + weights[i], intervals + (not exact)
+        total += weights[i] * exact * (peak - log_spread[i])
+        squares += weights[i] * inverses[i] * inverses[i]
+    imagined = rows.least_spread**2 / count
+    total += log_shapes(residuals, weights, tail) - 0.5 * imagined * squares
+
+    exact_centre, exact_spread = (1.0, 2.0) if tail == 0 else ((tail + 1) / (tail + 3), 2 * tail / (tail + 3))
+    for i in range(length):
+        pull, floor = pull_at(residuals[i], tail), imagined * inverses[i] * inverses[i]
+        by_centre[i], by_spread[i] = weights[i] * pull * inverses[i], weights[i] * (pull * residuals[i] - 1 + floor)
+    for i in range(length):
+        precision = weights[i] * inverses[i] * inverses[i]
+        on_centre[i], mixed[i] = exact_centre * precision, 0.0
+        on_spread[i] = weights[i] * exact_spread + imagined * precision
+    height = math.exp(peak)
+    for i in range(length if intervals else 0):
+        if low[i] != high[i]:
+            weight, inverse = weights[i], inverses[i]
+            below, above = (low[i] - centre[i]) * inverse, (high[i] - centre[i]) * inverse
+            value, pull, push, of_centre, of_both, of_spread = interval_terms(below, above, tail, height)
+            total += weight * value
+            by_centre[i], by_spread[i] = weight * pull * inverse, weight * (push + imagined * inverse * inverse)
+            on_centre[i], mixed[i] = weight * max(of_centre, 1e-12) * inverse * inverse, weight * of_both * inverse
+            on_spread[i] = weight * (of_spread + imagined * inverse * inverse)
     return total
 
 

@@ -3,9 +3,11 @@
 import math
 
 from rankdex.core.compiled import kernel
+from rankdex.core.problem import Floats
 
 TAILS = (0, 8, 4, 2, 1)
 OPEN = 1e60  # the end of an interval that has none
+LARGE_PRODUCT = 1e150  # its square is still a float
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 
@@ -18,11 +20,38 @@ def log_peak(tail: int) -> float:
 
 
 @kernel
-def shape_at(r: float, tail: int) -> tuple[float, float]:
-    """The log density less `log_peak`, and minus its derivative."""
+def pull_at(r: float, tail: int) -> float:
+    """Minus the derivative of the log density."""
+    return r if tail == 0 else (tail + 1) * r / (tail + r * r)
+
+
+@kernel
+def shape_at(r: float, tail: int) -> float:
+    """The density as a share of its peak."""
     if tail == 0:
-        return -0.5 * r * r, r
-    return -0.5 * (tail + 1) * math.log(1 + r * r / tail), (tail + 1) * r / (tail + r * r)
+        return math.exp(-0.5 * r * r)
+    q = tail / (tail + r * r)
+    return q if tail == 1 else math.sqrt(q) * (q if tail == 2 else q * q if tail == 4 else q * q * q * q)
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def log_shapes(r: Floats, weights: Floats, tail: int) -> float:
+    """The weighted sum of the logarithms of `shape_at`."""
+    total, product = 0.0, 1.0
+    if tail == 0:
+        for i in range(len(r)):
+            total += weights[i] * r[i] * r[i]
+        return -0.5 * total
+    inverse = 1 / tail
+    for i in range(len(r)):
+        factor = 1 + r[i] * r[i] * inverse
+        if weights[i] == 1 and factor < LARGE_PRODUCT:  # one logarithm serves for many rows
+            product *= factor
+            if product > LARGE_PRODUCT:
+                total, product = total + math.log(product), 1.0
+        else:
+            total += weights[i] * math.log(factor)
+    return -0.5 * (tail + 1) * (total + math.log(product))
 
 
 @kernel
@@ -42,19 +71,18 @@ def chance_below(r: float, tail: int) -> float:
 @kernel
 def interval_terms(low: float, high: float, tail: int, peak: float) -> tuple[float, float, float, float, float, float]:
     """For noise between two bounds: the log chance, its derivatives by the centre and by the log spread, and a
-    positive semi-definite information matrix for those two (centre, mixed, spread)."""
+    positive semi-definite information matrix for those two (centre, mixed, spread). `peak` is the density at 0."""
     sign = 1.0
     if low + high > 0:
         low, high, sign = -high, -low, -1.0
     chance = chance_below(high, tail) - (chance_below(low, tail) if low > -1e30 else 0.0)
     if not chance > 1e-250:  # so far out that all the mass lies at the nearer bound
-        shape, slope = shape_at(high, tail)
-        return min(shape, -576.0), sign * slope, slope * high, 1.0, 0.0, 2.0 + slope * high
+        slope = pull_at(high, tail)
+        return min(-0.5 * high * slope, -576.0), sign * slope, slope * high, 1.0, 0.0, 2.0 + slope * high
     by_centre = by_spread = centre = mixed = spread = 0.0
     for bound, side in ((low, -1.0), (high, 1.0)):
         if abs(bound) < 1e30:
-            shape, slope = shape_at(bound, tail)
-            ratio = side * math.exp(peak + shape) / chance
+            slope, ratio = pull_at(bound, tail), side * peak * shape_at(bound, tail) / chance
             by_centre -= ratio
             by_spread -= ratio * bound
             centre += ratio * slope

@@ -44,6 +44,9 @@ def piloted(
     scale = next((each for each in near if each.name == curves.scale.name), family.scales[0])
     last = replace(state.working, link=replace(curves.moved(-selection.mean, 1.0), scale=scale))
     state = search.linked(family, selection, selection.index(predictors), last, search=True)
+    # The pilot's errors would show in the residuals as many terms worth a look, so its weights are mended first.
+    if selection := search.ruled(state.selection, state.working):
+        state = search.linked(family, selection, selection.index(predictors), state.working, search=False)
     return family, search.climb(family, state, terms if family.limits.rising else "lines")
 
 

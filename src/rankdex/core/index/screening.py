@@ -13,6 +13,8 @@ from rankdex.core.index.evidence import best_precision
 from rankdex.core.index.predictors import Predictors, chunks
 from rankdex.core.problem import Floats, Ints
 
+Bytes, Singles = NDArray[np.uint8], NDArray[np.float32]
+
 MOST_PAIRS = 200  # more than a round has room for
 NORMAL_MEDIAN = 0.6745  # of the size of a standard normal variable
 OUTSIDERS_BANDS = 2  # a column that is not in shows itself in its smooth bands, if at all
@@ -70,9 +72,7 @@ def _all_waves(most: int) -> Floats:
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _band_sums(
-    bins: NDArray[np.uint8], counts: Ints, depths: Ints, tables: Floats, by_row: Floats, sums: Floats
-) -> None:
+def _band_sums(bins: Bytes, counts: Ints, depths: Ints, tables: Floats, by_row: Floats, sums: Floats) -> None:
     """For each column and each of its first `depths` bands, the sum of the functions' χ². Last, how much the size of
     the residuals follows the column's distance from its middle, as it does in a product."""
     histogram, usual = np.empty((tables.shape[1], 4)), 0.0
@@ -116,6 +116,42 @@ def curve_gains(predictors: Predictors, score: Floats, inside: Ints) -> tuple[Fl
     return chi_square_gain(sums[:, :-1], functions) * (counts[:, None] > 2), sums[:, -1]
 
 
+@kernel
+def _spread_out(
+    exact: Floats,
+    bins: Bytes,
+    start: int,
+    others: Ints,
+    means: Singles,
+    score: Floats,
+    values: Singles,
+    scored: Singles,
+) -> None:
+    """Fill in the `exact` functions and then the centred ranks of the `others`, as they are and times the score."""
+    for k in range(len(values)):
+        value, product = values[k], scored[k]
+        if k < len(exact):
+            for i in range(len(score)):
+                value[i] = exact[k, i]
+        else:
+            ranks, mean = bins[others[k - len(exact)], start:], means[others[k - len(exact)]]
+            for i in range(len(score)):
+                value[i] = np.float32(ranks[i]) - mean
+        for i in range(len(score)):
+            product[i] = value[i] * np.float32(score[i])
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _square(values: Singles, roots: Floats, squared: Singles, sums: Floats) -> None:
+    """Fill in root·value², and add root²·value² to each function's sum."""
+    for k in range(len(values)):
+        value, square, total = values[k], squared[k], np.float32(0)
+        for i in range(len(roots)):
+            square[i] = np.float32(roots[i]) * value[i] * value[i]
+            total += square[i] * np.float32(roots[i])
+        sums[k] += total
+
+
 def pair_gains(
     catalogue: Catalogue, score: Floats, depths: dict[int, int], others: Ints, least: float
 ) -> Iterator[tuple[tuple[int, ...], int, float]]:
@@ -133,22 +169,19 @@ def pair_gains(
     first_other, size = len(owners) - len(others), len(owners)
     products, variances = np.zeros((2, size, size))
     score = score / math.sqrt(score @ score / len(score) + 1e-300)
-    squares, own = (score * score / predictors.weights).astype(np.float32), np.zeros(size)
-    for rows in chunks(predictors.length, size):
+    roots, own = np.abs(score) / np.sqrt(predictors.weights), np.zeros(size)
+    for rows in chunks(predictors.length, 4 * size):
         exact, start = np.empty((first_other, rows.stop - rows.start)), 0
         for side, used in zip(sides.values(), bands, strict=True):
             interpolate(side.feature.positions[rows], side.table[: len(used)], exact[start : start + len(used)])
             start += len(used)
-        values = np.empty((size, exact.shape[1]), dtype=np.float32)  # half the digits are plenty here
-        values[:first_other], values[first_other:] = exact, predictors.bins[others, rows]
-        values[first_other:] -= predictors.mean_bins[others, None]
-        products += (values * score[rows].astype(np.float32)) @ values.T
-        values *= values
-        weighted = values * squares[rows]
-        variances[:first_other] += weighted[:first_other] @ values.T
-        own += weighted.sum(axis=1)
+        values, scored, squared = np.empty((3, size, exact.shape[1]), dtype=np.float32)  # half the digits are plenty
+        _spread_out(exact, predictors.bins, rows.start, others, predictors.mean_bins, score[rows], values, scored)
+        products += scored @ values.T
+        _square(values, roots[rows], squared, own)
+        variances[:first_other] += squared[:first_other] @ squared.T
     # Two ranks are near enough to independent, and their products are most of the work.
-    variances[first_other:, first_other:] = np.outer(own[first_other:], own[first_other:]) / (squares.sum() + 1e-30)
+    variances[first_other:, first_other:] = np.outer(own[first_other:], own[first_other:]) / (roots @ roots + 1e-30)
     chi = products**2 / (variances + 1e-9)
     all_bands = np.concatenate([*bands, np.zeros(len(others), dtype=np.int64)])
     cell = (owners[:, None] * len(columns) + owners) * len(PAIR_BANDS) + np.maximum.outer(all_bands, all_bands)

@@ -66,7 +66,7 @@ def spline_basis(knots: Floats, values: Floats, points: Floats, basis: Floats, v
 def basis_at(knots: Floats, points: Floats) -> Floats:
     """(knots, points): the spline's derivative by each of its values."""
     basis = np.empty((len(knots), len(points)))
-    spline_basis(knots, knots, points, basis, *np.empty((2, len(points))))
+    spline_basis(knots, knots, points, basis, np.empty(len(points)), np.empty(len(points)))
     return basis
 
 
