@@ -168,7 +168,7 @@ class IndexEstimator(TransformerMixin, BaseEstimator):
 
 
 def _is_frame(X: Any) -> bool:
-    return hasattr(X, "columns") and hasattr(X, "dtypes")
+    return hasattr(X, "columns") and hasattr(type(X), "dtypes")
 
 
 def _is_matrix(X: Any) -> bool:

@@ -19,6 +19,7 @@ LINE_WORK = 3e7  # rows × lines²: about a millisecond, for which lines that sh
 CHEAP_ROWS = 5000  # in a longer table they have had their look by the time that curves are tried
 FEWEST_LINES, MOST_LINES = 10, 200
 PROMISE = 0.25  # of its cost, a block's rough gain must reach this to be offered
+ON_PROMISE = 100
 ROOM = 120  # functions offered in a round, besides half as many as are in
 ABSORBED_FROM = 100  # levels; a wider block costs more than the rest of a usual fit
 CLOSELY_PAIRED = (40, 16, 8)  # how many of the strongest columns are screened in each band of pairs
@@ -29,6 +30,17 @@ MOST_WHOLE = 200  # with more columns, only those in the model or near it are tr
 MOST_OUTLYING = 5  # levels of a factor in a round; more that stand out are simply a wider prior
 
 Candidate = tuple[float, tuple[int, ...], Kind | Literal["pair"], int]  # rough gain less cost, columns, kind, band
+
+
+def _curves_before_values(ranked: list[Candidate]) -> Iterator[Candidate]:
+    """Whole numbers as levels seem to gain from a trend too, so they wait while their curve promises more."""
+    curved = set()
+    for candidate in ranked:
+        surplus, columns, kind, _ = candidate
+        if kind == "number" and 0 < surplus < np.inf:
+            curved.add(columns)
+        if kind != "values" or columns not in curved:
+            yield candidate
 
 
 class Candidates:
@@ -66,6 +78,7 @@ class Candidates:
                 score, inside[np.argsort(-strengths, kind="stable")], entry, terms == "pairs"
             )
         found.sort(key=lambda candidate: -candidate[0])
+        found = list(_curves_before_values(found))
 
         blocks, room = [], ROOM + len(selection.weights) / 2
         spare = room - self._affordable  # those that do not look worth their cost get only what is cheap
@@ -74,7 +87,7 @@ class Candidates:
             if not owed and room < (spare if surplus < 0 else 0):
                 continue
             block = self.catalogue.block(columns, kind, band)
-            if block and block not in present and (surplus >= 0 or len(block) <= ABSORBED_FROM):
+            if block and block not in present and (surplus >= 0 or len(block) <= ON_PROMISE):
                 present.add(block)
                 blocks.append(block)
                 room -= 0 if owed else len(block)

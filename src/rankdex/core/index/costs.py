@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from rankdex.core.index.blocks import Block
 from rankdex.core.index.evidence import COLUMN, CURVE, PAIR, Offer
 from rankdex.core.index.selection import Selection
 from rankdex.core.problem import Floats, Ints, Mask
@@ -17,6 +16,7 @@ ROUGHER = 0.6  # for each band but the smoothest
 SHORT_TABLE = 100  # observations
 LONE_LEVEL = 1.5  # for a level with a prior of its own, besides the choice of it
 OTHER_READING = 2.0  # of a number's gaps, its whole values as levels, or a date's cycle: each is one more try
+FAMILIES = {"number": CURVE, "pair": PAIR}  # by a block's kind
 
 
 def each_cost(count: float) -> Floats:
@@ -28,10 +28,6 @@ def own_cost(kind: str, band: int, levels: int = 1) -> float:
     if kind == "levels":
         return math.log(levels) + LONE_LEVEL if band else 0.0
     return ROUGHER * (band > 0) if kind in ("number", "pair") else OTHER_READING
-
-
-def family_of(block: Block) -> int:
-    return {"number": CURVE, "pair": PAIR}.get(block.kind, COLUMN)
 
 
 def offer_of(selection: Selection, groups: Ints, forced: Mask) -> Offer:
@@ -52,15 +48,14 @@ def offer_of(selection: Selection, groups: Ints, forced: Mask) -> Offer:
     unshrunk[: len(of_lines)] = forced[of_lines]
     items.update(zip(of_lines.tolist(), range(len(of_lines)), strict=True))
     families += np.where(forced[of_lines], -1, COLUMN).tolist()
-    paid = groups[selection.absorbed.feature.axis.column] if selection.absorbed else -1
+    paid = int(groups[selection.absorbed.feature.axis.column]) if selection.absorbed else -1
     for part, block in enumerate(selection.blocks, len(of_lines)):
-        for place, group in enumerate(groups[list(block.columns)].tolist()):
+        for place, column in enumerate(block.columns):
+            group = int(groups[column])
             needs[part, place] = item(group, -1 if forced[group] or group == paid else COLUMN)
-        if (family := family_of(block)) != COLUMN:
+        if (family := FAMILIES.get(block.kind, COLUMN)) != COLUMN:
             needs[part, 2] = item((block.columns, block.kind), family)
-        extra[part], unshrunk[part] = (
-            own_cost(block.kind, block.band, block.features[0].axis.cells),
-            block.kind == "levels" and forced[group],
-        )
+        extra[part] = own_cost(block.kind, block.band, block.features[0].axis.cells)
+        unshrunk[part] = block.kind == "levels" and forced[group]
     bounds = np.append(selection.starts, len(selection.weights))
     return Offer(bounds, needs, extra, unshrunk, np.array(families, dtype=np.int64))

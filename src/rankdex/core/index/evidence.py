@@ -150,16 +150,15 @@ def _change(matrix: Floats, first: int, s: Floats, vectors: Floats, old: float, 
             factors[k] = -(s[k] + old) * (1.0 if new == np.inf else (new - old) / (s[k] + new))
     for i in range(length):
         target = matrix[i, : i + 1]
-        for k in range(0, size - 1, 2):  # two at a time halves the traffic to memory
-            one, other = turned[k], turned[k + 1]
-            by_one, by_other = factors[k] * one[i], factors[k + 1] * other[i]
+        for k in range(0, size - 2, 3):  # three at a time cuts the traffic to memory
+            by_first, by_second = factors[k] * turned[k, i], factors[k + 1] * turned[k + 1, i]
+            by_third = factors[k + 2] * turned[k + 2, i]
             for j in range(i + 1):
-                target[j] -= by_one * one[j] + by_other * other[j]
-        if size % 2:
-            one = turned[size - 1]
-            by_one = factors[size - 1] * one[i]
+                target[j] -= by_first * turned[k, j] + by_second * turned[k + 1, j] + by_third * turned[k + 2, j]
+        for k in range(size - size % 3, size):
+            by_one = factors[k] * turned[k, i]
             for j in range(i + 1):
-                target[j] -= by_one * one[j]
+                target[j] -= by_one * turned[k, j]
     if old < np.inf and new < np.inf:
         return change
     for i in range(size):
@@ -209,14 +208,16 @@ def select(
     and the penalised RSS. `count` is how many observations tell of the noise's variance.
     Returns half the log determinant, and the costs of what is in.
     """
-    blocks, end, widest = len(alphas), len(matrix) - 1, 1
-    floors = np.zeros(blocks)
+    blocks, end = len(alphas), len(matrix) - 1
+    floors, corners = np.zeros(blocks), np.zeros(blocks + 1, dtype=np.int64)
     for b in range(blocks):
-        widest = max(widest, offer.bounds[b + 1] - offer.bounds[b])
+        corners[b + 1] = corners[b] + (offer.bounds[b + 1] - offer.bounds[b]) ** 2
         for j in range(offer.bounds[b], offer.bounds[b + 1]):
             floors[b] += SPANNED * matrix[j, j] / (offer.bounds[b + 1] - offer.bounds[b]) + 1e-290
     least_rss = 1e-10 * matrix[end, end]
-    all_s, all_chi, vectors = np.empty(widest), np.empty(widest), np.empty((widest, widest))
+    # Each block's spectrum is kept until the matrix changes.
+    all_s, all_chi, all_vectors, saved = np.empty(end), np.empty(end), np.empty(corners[-1]), np.empty(blocks)
+    version, versions = 1, np.zeros(blocks, dtype=np.int64)
     users, members = np.zeros(len(offer.families), dtype=np.int64), np.zeros(3)
     gains, now, wanted, benefits = np.zeros(blocks), np.zeros(blocks), np.zeros(blocks), np.zeros(blocks)
     # Numba would compile a kernel anew for a literal argument.
@@ -235,6 +236,7 @@ def select(
     for b in range(blocks):
         if alphas[b] < np.inf:
             first, size = offer.bounds[b], offer.bounds[b + 1] - offer.bounds[b]
+            vectors = all_vectors[corners[b] : corners[b + 1]].reshape((size, size))
             _spectrum(matrix, first, out, floors[b], all_s[:size], all_chi[:size], vectors)
             occam += _change(matrix, first, all_s[:size], vectors, out, alphas[b]) * (not offer.unshrunk[b])
             _count(offer, b, one, users, members)
@@ -252,9 +254,11 @@ def select(
                 if offer.unshrunk[b]:
                     continue
                 first, size, inside = offer.bounds[b], offer.bounds[b + 1] - offer.bounds[b], alphas[b] < np.inf
-                s, chi = all_s[:size], all_chi[:size]
-                saved = _spectrum(matrix, first, alphas[b], floors[b], s, chi, vectors)
-                least = max(matrix[end, end] - saved, least_rss)
+                s, chi = all_s[first : first + size], all_chi[first : first + size]
+                vectors = all_vectors[corners[b] : corners[b + 1]].reshape((size, size))
+                if versions[b] < version:
+                    saved[b], versions[b] = _spectrum(matrix, first, alphas[b], floors[b], s, chi, vectors), version
+                least = max(matrix[end, end] - saved[b], least_rss)
                 wanted[b], gains[b] = best_precision(s, chi, least, count)
                 now[b] = gain_at(s, chi, least, count, alphas[b]) if inside else 0.0
                 cost = factor * _block_cost(offer, costs, b, int(np.int64(inside)), users, members)
@@ -268,7 +272,7 @@ def select(
                 if inside != (wanted[b] < np.inf):
                     _count(offer, b, -one if inside else one, users, members)
                 changes += inside != (wanted[b] < np.inf) or benefits[b] > STIRRING
-                alphas[b], benefits[b] = wanted[b], 0.0
+                alphas[b], benefits[b], version = wanted[b], 0.0, version + 1
                 for other in range(blocks):
                     fresh[other] = False
             if not changes:

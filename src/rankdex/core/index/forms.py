@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -85,11 +85,14 @@ class Curves:
         return Curves(self.scale, self.complexity, centre, self.centre, spread, self.log_spread, (ends[0], ends[1]))
 
 
+@lru_cache
+def _knot_ranks(count: float) -> Floats:
+    """Just below and just above the ranks that would be evenly spaced in a normal index, one for each of `GRID`."""
+    return count * ndtr(GRID * ndtri(1 - min(0.2, max(1.6 / count, 0.002)))) + np.array([[-1e-7], [1e-7]])
+
+
 def _knot_places(ordered: Floats, cumulative: Floats) -> Floats:
-    """Quantiles of the sorted index that would be evenly spaced if it were normal, one for each point of `GRID`."""
-    count = cumulative[-1]
-    targets = count * ndtr(GRID * ndtri(1 - min(0.2, max(1.6 / count, 0.002))))
-    below, above = np.minimum(np.searchsorted(cumulative, [targets - 1e-7, targets + 1e-7]), len(ordered) - 1)
+    below, above = np.minimum(cumulative.searchsorted(_knot_ranks(cumulative[-1])), len(ordered) - 1)
     # The second term keeps knots apart where the index is tied.
     return 0.9 * (ordered[below] + ordered[above]) / 2 + 0.2 * GRID
 
@@ -118,9 +121,8 @@ class FormSearch:
         self.chosen = predictors.sample(size) if predictors.count > size else slice(None)
         self.weights = np.ones(size) if predictors.count > size else predictors.weights
         self.index = index[self.chosen]
-        order = np.argsort(self.index)
-        ordered = self.index[order]
-        self.places = _knot_places(ordered, np.cumsum(self.weights[order]))
+        ordered, alike = np.sort(self.index), self.weights.min() == self.weights.max()
+        self.places = _knot_places(ordered, (self.weights if alike else self.weights[self.index.argsort()]).cumsum())
         # With more knots than this, a curve could fit an index of few values whatever its weights.
         self._most_knots = max(2, int(np.count_nonzero(ordered[1:] - ordered[:-1] > 1e-9)) + 2 - max(round(freedom), 1))
         self._ends = float(self.places[0]), float(self.places[-1])
@@ -164,19 +166,16 @@ class FormSearch:
             log_spread = np.interp(spread_knots, start.spread_knots, log_spread)
         theta, size, rows = np.concatenate([centre, log_spread]), len(centre), self._rows[scale.name]
         curves = Curves(scale, complexity, centre_knots, theta[:size], spread_knots, theta[size:], self._ends)
-        held = (
-            basis[:size] @ (self.weights * self.index) / self.count
-            if self.share < 1 and not free_slope
-            else np.zeros(size)
-        )
-        offset = self.offset(curves)
-        score = offset + maximise(basis, rows, curves.tail, theta, held, 0.1 + 1e-4 * self.count, to_beat - offset)
+        holds_slope = self.share < 1 and not free_slope
+        held = basis[:size] @ (self.weights * self.index) / self.count if holds_slope else np.zeros(size)
+        offset, tail = self.offset(curves), curves.tail
+        score = offset + maximise(basis, rows, tail, theta, held, 0.1 + 1e-4 * self.count, to_beat - offset)
         if self.limits.rising and _turns(curves.centre.tolist()):
             self.best_turning = max(self.best_turning, score)
             mass = np.abs(basis[:size]) @ self.weights + 1e-9
             trend = (mass * (centre_knots - mass @ centre_knots / mass.sum())) @ curves.centre
             theta[:size] = isotonic_regression(curves.centre, weights=mass, increasing=trend >= 0).x
-            score = offset + maximise(basis, rows, curves.tail, theta, held, np.inf, -np.inf)
+            score = offset + maximise(basis, rows, tail, theta, held, np.inf, -np.inf)
         self.tried.append((score, curves))
         return score, curves
 

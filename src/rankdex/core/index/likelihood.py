@@ -17,6 +17,7 @@ from rankdex.core.problem import Floats
 
 SPREAD_CHANGE = 2.0  # the prior sd of the change in log spread from the first knot to the last, as a random walk
 MOST_STEPS = 60
+RUN = 256  # rows of intervals at a time, whose many partial results then stay in the cache
 HELD = 1e6  # times the usual information, which keeps a combination of the parameters where it is
 
 
@@ -36,7 +37,7 @@ def row_terms(rows: Rows, tail: int, centre: Floats, log_spread: Floats, terms: 
     """The log-likelihood. Fills in five rows of `terms`: its derivatives by each row's centre and log spread, and
     the information about the centre, about both, and about the log spread.
 
-    The loops over exact rows are short and have no branches, so that the processor takes several rows at a time.
+    The loops are short and have no branches, so that the processor takes several rows at a time.
     """
     low, high, weights, length = rows.low, rows.high, rows.weights, len(centre)
     by_centre, by_spread, on_centre, mixed, on_spread = terms[0], terms[1], terms[2], terms[3], terms[4]
@@ -64,17 +65,39 @@ def row_terms(rows: Rows, tail: int, centre: Floats, log_spread: Floats, terms: 
         precision = weights[i] * inverses[i] * inverses[i]
         on_centre[i], mixed[i] = exact_centre * precision, 0.0
         on_spread[i] = weights[i] * exact_spread + imagined * precision
-    height = math.exp(peak)
-    for i in range(length if intervals else 0):
-        if low[i] != high[i]:
-            weight, inverse = weights[i], inverses[i]
-            below, above = (low[i] - centre[i]) * inverse, (high[i] - centre[i]) * inverse
-            value, pull, push, of_centre, of_both, of_spread = interval_terms(below, above, tail, height)
-            total += weight * value
-            by_centre[i], by_spread[i] = weight * pull * inverse, weight * (push + imagined * inverse * inverse)
-            on_centre[i], mixed[i] = weight * max(of_centre, 1e-12) * inverse * inverse, weight * of_both * inverse
-            on_spread[i] = weight * (of_spread + imagined * inverse * inverse)
+    for start in range(0, length if intervals else 0, RUN):
+        places, found = np.empty(min(RUN, length) + 1, dtype=np.uint64), 0
+        for i in range(start, min(start + RUN, length)):
+            places[found] = i
+            found += low[i] != high[i]
+        below, above = np.empty(found), np.empty(found)
+        for k in range(found):
+            at = places[k]
+            below[k], above[k] = (low[at] - centre[at]) * inverses[at], (high[at] - centre[at]) * inverses[at]
+        own = interval_terms(below, above, tail)
+        for k in range(found):
+            at = places[k]
+            weight, inverse = weights[at], inverses[at]
+            floor = imagined * inverse * inverse
+            total += weight * own[0, k]
+            by_centre[at], by_spread[at] = weight * own[1, k] * inverse, weight * (own[2, k] + floor)
+            on_centre[at], mixed[at] = weight * max(own[3, k], 1e-12) * inverse * inverse, weight * own[4, k] * inverse
+            on_spread[at] = weight * (own[5, k] + floor)
     return total
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _dots(vector: Floats, rows: Floats, products: Floats) -> None:
+    """Three rows at a time, since loading the numbers takes longer than multiplying them."""
+    last = len(rows) - 1
+    for j in range(0, last + 1, 3):
+        k, m = min(j + 1, last), min(j + 2, last)
+        first = second = third = 0.0
+        for i in range(len(vector)):
+            first += vector[i] * rows[j, i]
+            second += vector[i] * rows[k, i]
+            third += vector[i] * rows[m, i]
+        products[j], products[k], products[m] = first, second, third
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -96,13 +119,12 @@ def evaluate(
         kind, derivative = int(j >= first_spread), 0.0
         for i in range(length):
             derivative += basis[j, i] * terms[kind, i]
-            weighted[0, i], weighted[1, i] = basis[j, i] * terms[2 + kind, i], basis[j, i] * terms[4, i]
+            weighted[0, i] = basis[j, i] * terms[2 + kind, i]
+        for i in range(length * kind):
+            weighted[1, i] = basis[j, i] * terms[4, i]
         gradient[j] = derivative
-        for other in range(j + 1):
-            against, product = weighted[int(other >= first_spread)], 0.0
-            for i in range(length):
-                product += against[i] * basis[other, i]
-            information[j, other] = product
+        _dots(weighted[0], basis[: min(j + 1, first_spread)], information[j])
+        _dots(weighted[1], basis[first_spread : j + 1], information[j, first_spread:])
 
     if rows.fixed_spread:
         information[first_spread, first_spread] *= 1e15

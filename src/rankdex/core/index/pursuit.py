@@ -19,14 +19,20 @@ def _smooth(index: Floats, target: Floats, weights: Floats, taper: Floats, score
     """Smooth the target over the index. Fills in weight·residual·slope; returns the mean squared residual and slope."""
     table = np.zeros((4, BINS + 1))
     mass, total, level, slope = table[0], table[1], table[2], table[3]
+    cells, shares = np.empty(len(index), dtype=np.uint32), np.empty(len(index))
     for i in range(len(index)):
-        place = (min(max(index[i], -REACH), REACH) + REACH) / WIDTH
-        cell = int(place)
-        share = (place - cell) * weights[i]
-        mass[cell] += weights[i] - share
-        mass[cell + 1] += share
-        total[cell] += (weights[i] - share) * target[i]
-        total[cell + 1] += share * target[i]
+        place = (min(max(index[i], -REACH), REACH) + REACH) * (1 / WIDTH)
+        cells[i] = np.int32(place)
+        shares[i] = place - np.int32(place)
+    sums = np.zeros((BINS + 1, 4))  # for each cell, what it keeps and what it gives the next
+    for i in range(len(index)):
+        cell, share = cells[i], shares[i] * weights[i]
+        sums[cell, 0] += weights[i] - share
+        sums[cell, 1] += share
+        sums[cell, 2] += (weights[i] - share) * target[i]
+        sums[cell, 3] += share * target[i]
+    for cell in range(BINS + 1):
+        mass[cell], total[cell] = sums[cell, 0] + sums[cell - 1, 1], sums[cell, 2] + sums[cell - 1, 3]
     for cell in range(BINS + 1):
         # A local line, held level where rows are too few to tilt it.
         s0, s1, s2, t0, t1 = 1e-3, 0.0, 4e-2, 0.0, 0.0
@@ -37,12 +43,11 @@ def _smooth(index: Floats, target: Floats, weights: Floats, taper: Floats, score
         level[cell] = (s2 * t0 - s1 * t1) / (s0 * s2 - s1 * s1)
         slope[cell] = (s0 * t1 - s1 * t0) / (s0 * s2 - s1 * s1) / WIDTH
     residual_square = slope_square = 0.0
+    next_level, next_slope = level[1:], slope[1:]
     for i in range(len(index)):
-        place = (min(max(index[i], -REACH), REACH) + REACH) / WIDTH
-        cell = int(place)
-        share = place - cell
-        residual = target[i] - level[cell] - share * (level[cell + 1] - level[cell])
-        tilt = slope[cell] + share * (slope[cell + 1] - slope[cell])
+        at, share = cells[i], shares[i]
+        residual = target[i] - level[at] - share * (next_level[at] - level[at])
+        tilt = slope[at] + share * (next_slope[at] - slope[at])
         score[i] = weights[i] * residual * tilt
         residual_square += weights[i] * residual * residual
         slope_square += weights[i] * tilt * tilt

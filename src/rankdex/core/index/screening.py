@@ -152,6 +152,17 @@ def _square(values: Singles, roots: Floats, squared: Singles, sums: Floats) -> N
         sums[k] += total
 
 
+@kernel
+def _add_by_pair(products: Floats, variances: Floats, owners: Ints, bands: Ints, chi: Floats, counts: Floats) -> None:
+    """Add up the χ² of the functions' products, and count them, by their two columns and the rougher one's band."""
+    for j in range(len(owners)):
+        for k in range(j + 1, len(owners)):
+            if owners[j] < owners[k]:
+                cell = owners[j], owners[k], max(bands[j], bands[k])
+                chi[cell] += products[j, k] ** 2 / (variances[j, k] + 1e-9)
+                counts[cell] += 1
+
+
 def pair_gains(
     catalogue: Catalogue, score: Floats, depths: dict[int, int], others: Ints, least: float
 ) -> Iterator[tuple[tuple[int, ...], int, float]]:
@@ -165,7 +176,7 @@ def pair_gains(
     columns = np.array([*sides, *others], dtype=np.int64)
     owners = np.repeat(np.arange(len(columns)), [*map(len, bands), *[1] * len(others)])
     if len(columns) < 2:
-        return
+        return iter(())
     first_other, size = len(owners) - len(others), len(owners)
     products, variances = np.zeros((2, size, size))
     score = score / math.sqrt(score @ score / len(score) + 1e-300)
@@ -182,12 +193,11 @@ def pair_gains(
         variances[:first_other] += squared[:first_other] @ squared.T
     # Two ranks are near enough to independent, and their products are most of the work.
     variances[first_other:, first_other:] = np.outer(own[first_other:], own[first_other:]) / (roots @ roots + 1e-30)
-    chi = products**2 / (variances + 1e-9)
     all_bands = np.concatenate([*bands, np.zeros(len(others), dtype=np.int64)])
-    cell = (owners[:, None] * len(columns) + owners) * len(PAIR_BANDS) + np.maximum.outer(all_bands, all_bands)
-    upper = owners[:, None] < owners
-    gains = chi_square_gain(np.bincount(cell[upper], chi[upper]), np.bincount(cell[upper]))
-    promising = np.flatnonzero(gains > least)
-    for best in promising[np.argsort(-gains[promising], kind="stable")[:MOST_PAIRS]].tolist():
-        pair, band = divmod(best, len(PAIR_BANDS))
-        yield tuple(sorted(columns[list(divmod(pair, len(columns)))].tolist())), band, float(gains[best])
+    chi, functions = np.zeros((2, len(columns), len(columns), len(PAIR_BANDS) - 1))
+    _add_by_pair(products, variances, owners, all_bands, chi, functions)
+    first, second, band = possible = np.nonzero(chi > 2 * least)  # a gain is under half of its χ²
+    gains = chi_square_gain(chi[possible], functions[possible])
+    best = np.argsort(-gains, kind="stable")[: min(np.count_nonzero(gains > least), MOST_PAIRS)]
+    pairs = np.sort(columns[np.column_stack([first, second])[best]], axis=1)
+    return zip(map(tuple, pairs.tolist()), band[best].tolist(), gains[best].tolist(), strict=True)

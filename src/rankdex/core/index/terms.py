@@ -32,10 +32,16 @@ class Axis(Record):
 
     @property
     def cells(self) -> int:
-        if self.kind in CYCLES:
-            return CYCLES[self.kind] + 1
-        own = {"levels": self.levels + 1, "values": len(self.knots) + 1, "gap": len(self.codes) + 3}
-        return own.get(self.kind, len(self.knots))
+        match self.kind:
+            case "number":
+                return len(self.knots)
+            case "levels":
+                return self.levels + 1
+            case "values":
+                return len(self.knots) + 1
+            case "gap":
+                return len(self.codes) + 3
+        return CYCLES[self.kind] + 1
 
     def absent(self, values: Floats) -> Mask:
         return np.isnan(values) | np.isin(values, self.codes) if len(self.codes) else np.isnan(values)

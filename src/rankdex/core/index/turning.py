@@ -32,7 +32,12 @@ def far_better_turning(
     explained = (weighted @ lines.working.index) ** 2 / (weighted @ predictors.response.scores * predictors.count)
     if explained < ROOM and len(free) and search.costs.most_columns + search.costs.forced > 0:
         starts += turning_starts(predictors, free, rising - null)
-    fits = [_from_start(search, weights, complexity) for weights, complexity in starts]
+    # Where the rising fit found a signal, a start whose link rises all the same only finds that signal again.
+    fits = [
+        (family, search.climb(family, state, "lines"))
+        for family, state in (_from_start(search, weights, complexity) for weights, complexity in starts)
+        if rising - null < FAR_BETTER or _shape(state, predictors.weights) != "rising"
+    ]
     winners = [(family, state) for family, state in fits if _is_far_better(family, state, rising, null)]
     return max(winners, key=lambda fit: fit[1].evidence, default=None)
 
@@ -44,13 +49,16 @@ def _from_start(search: Search, weights: Floats, complexity: Complexity) -> tupl
     groups = np.argsort(-strengths, kind="stable")[:count]
     lines, sizes = search.candidates.lines_of(groups)
     selection = Selection(lines, (), sizes, 1 / strengths[groups], weights[lines], freedom=len(lines), penalty=np.inf)
-    state = search.linked(family, selection, selection.index(predictors), family.start(), search=True)
-    return family, search.climb(family, state, "lines")
+    return family, search.linked(family, selection, selection.index(predictors), family.start(), search=True)
+
+
+def _shape(state: State, weights: Floats) -> str:
+    return shape_of(state.working.link, state.working.index, weights) if state.selection else "rising"
 
 
 def _is_far_better(family: Transformed, turning: State, rising: float, null: float) -> bool:
     curves, predictors = turning.working.link, family.predictors
-    if not turning.selection or (shape := shape_of(curves, turning.working.index, predictors.weights)) == "rising":
+    if (shape := _shape(turning, predictors.weights)) == "rising":
         return False
     # Heavy tails, or another scale, would gain as much with no index.
     plain = family.without_index(curves.scale, curves.tail) + curves.scale.log_jacobian * predictors.count
