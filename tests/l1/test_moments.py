@@ -23,7 +23,6 @@ def test_moments_match_their_definitions_in_any_units(order, shape, shift, scale
     moments = Moments(np.asarray((x + shift) * scale, order=order), z, weights)
     assert_allclose(moments.sds, sds * scale, rtol=1e-12)
     assert_allclose(moments.cross, standard.T @ (shares * z), atol=1e-12)
-    assert_allclose(moments.with_response(z**2).cross, standard.T @ (shares * z**2), atol=1e-12)
     assert_allclose(moments.combine(coef), standard @ coef, atol=1e-10)
     assert_allclose(moments.gram_columns(np.array([3, 1])), gram[:, [3, 1]], atol=1e-12)
     assert_allclose(moments.gram_block(np.array([3, 1])), gram[np.ix_([3, 1], [3, 1])], atol=1e-12)

@@ -87,3 +87,13 @@ def test_press_is_the_error_of_refits_without_each_row():
     design = np.column_stack([np.ones(15), x[:, best.columns]])
     errors = [y[i] - design[i] @ np.linalg.lstsq(np.delete(design, i, 0), np.delete(y, i))[0] for i in range(15)]
     assert best.value == pytest.approx(np.sum(np.square(errors)))
+
+
+@pytest.mark.parametrize("noise", [1e-3, 0.3, 3.0])
+@pytest.mark.parametrize("rho", [0.0, 0.3, 0.8])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_bound_on_delta_prunes_none_of_the_best(monkeypatch, seed, rho, noise):
+    """With few lanes, it prunes as it does in a large search."""
+    monkeypatch.setattr(delta, "LANE_BITS", 0)
+    monkeypatch.setattr(delta, "TAIL_CANDIDATES", 7)
+    assert_matches("delta", *table(seed, n=200, t=10, rho=rho, noise=noise), top=1 + seed)

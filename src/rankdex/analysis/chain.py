@@ -102,7 +102,7 @@ def _rival(name: str, problem: Problem) -> Fit | Failure:
 
 def _provenance(file: Path | None, problem: Problem, options: Options) -> Provenance:
     """No workspace keeps this table, so the way to the same report is the same call."""
-    if file is not None and file.is_file():
+    if file is not None:
         version = sha256(file)
     else:
         digest = hashlib.sha256()

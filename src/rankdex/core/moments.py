@@ -1,7 +1,6 @@
 """Weighted first and second moments of the standardised columns, taken in blocks so that x is never copied whole."""
 
 from collections.abc import Iterator
-from copy import copy
 
 import numpy as np
 
@@ -26,7 +25,9 @@ class Moments:
         self.count = float(n if weights is None else weights.sum())
         self.shares = np.full(n, 1 / n) if weights is None else weights / self.count
         self.wide = p > max(n, SMALL_GRAM)
-        self._set_response(z)
+        self.z_mean = float(self.shares @ z)
+        self.z = z - self.z_mean
+        self.z_variance = float((self.shares * self.z) @ self.z)
         self._gram: Floats | None = None
         with np.errstate(invalid="ignore", over="ignore"):
             self._choose_origin()
@@ -38,13 +39,6 @@ class Moments:
             self._measure(with_gram=True)
         assert self._gram is not None
         return self._gram
-
-    def with_response(self, z: Floats) -> "Moments":
-        """The same columns and weights with another response, at the cost of one product with x."""
-        other = copy(self)
-        other._set_response(z)
-        other.cross = self.correlate(other.z)
-        return other
 
     def columns(self, chosen: Ints | Mask | slice, rows: slice = slice(None)) -> Floats:
         """A copy of some columns of X̃, unweighted."""
@@ -84,11 +78,6 @@ class Moments:
         if self._near_zero:
             return self.x @ coef - self.means @ coef
         return np.concatenate([block @ (coef * self._unit) for _, block in self._blocks()]) - self._offset @ coef
-
-    def _set_response(self, z: Floats) -> None:
-        self.z_mean = float(self.shares @ z)
-        self.z = z - self.z_mean
-        self.z_variance = float((self.shares * self.z) @ self.z)
 
     def _choose_origin(self) -> None:
         """A rough centre from a few rows prevents cancellation, and a rough unit prevents overflow."""

@@ -47,11 +47,14 @@ def run_stage(stage: Callable[..., None]) -> None:
 
 
 class _ProgressLog:
+    """A count with no total gives way to one that has it, as a fit's rounds do to the number of refits."""
+
     def __init__(self) -> None:
-        self._last = time.monotonic()
+        self._last, self._has_total = time.monotonic(), False
 
     def __call__(self, what: str, done: int, total: int | None) -> None:
-        if time.monotonic() - self._last > _SECONDS_BETWEEN_REPORTS:
+        self._has_total |= total is not None
+        if (total is not None) == self._has_total and time.monotonic() - self._last > _SECONDS_BETWEEN_REPORTS:
             self._last = time.monotonic()
             print(f"{PROGRESS}{done:,}{f' of {total:,}' if total else ''} {what}", file=sys.stderr, flush=True)
 

@@ -7,9 +7,10 @@ from itertools import islice
 import numpy as np
 
 from rankdex.core.dependence.columns import Column
+from rankdex.core.dependence.order import is_sorted
 from rankdex.core.dependence.record import Structure
 from rankdex.core.dependence.structure import find_structure
-from rankdex.core.problem import Floats, Ints
+from rankdex.core.problem import Ints
 from rankdex.tables.account import Ledger
 from rankdex.tables.identifiers import identifies_rows, names_a_unit
 from rankdex.tables.independent import COPY, Coded, Stack, constant_within
@@ -71,11 +72,6 @@ def _set_aside(table: Table, rows: Rows, ledger: Ledger) -> Iterator[Column]:
         values = column.values
         if column.doubt or np.isinf(values).any() or np.isnan(values).all() or np.nanmin(values) == np.nanmax(values):
             continue
-        if column.kind != "number" or not (values % 1 > 0).any() or _is_sorted(values):
+        if column.kind != "number" or not (values % 1 > 0).any() or is_sorted(np.diff(values)):
             labels = column.levels if column.kind == "text" else None
             yield Column(name, values, labels, column.kind == "date", names_a_unit(name))
-
-
-def _is_sorted(values: Floats) -> bool:
-    steps = np.diff(values)
-    return not ((steps > 0).any() and (steps < 0).any())

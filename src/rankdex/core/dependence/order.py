@@ -122,10 +122,10 @@ def _one_row_each(labels: Ints | None, times: Floats) -> bool:
 def _follows_response(problem: Problem, column: Column) -> bool:
     """A survival time's twin, or a date of death, orders the rows by their response."""
     rows = surveyed(problem)
-    return _is_sorted(np.diff(problem.y[rows][np.argsort(column.values[rows])]), NEARLY_ALL) and not column.date
+    return is_sorted(np.diff(problem.y[rows][np.argsort(column.values[rows])]), NEARLY_ALL) and not column.date
 
 
-def _is_sorted(steps: Floats, share: float = 1.0) -> bool:
+def is_sorted(steps: Floats, share: float = 1.0) -> bool:
     rises, falls = (steps > 0).sum(), (steps < 0).sum()
     return bool(max(rises, falls) >= max(share * (rises + falls), 1))
 
@@ -134,14 +134,14 @@ def _sort_keys(problem: Problem, columns: list[Column]) -> list[Column] | None:
     """The columns that the file is sorted by, outermost first. None if they, or the response, leave no other order."""
     rows = surveyed(problem)
     candidates = [(column, column.values[rows]) for column in columns[:MOST_KEYS] + columns[MOST_KEYS:][-MOST_KEYS:]]
-    if any(column.tells_time and _is_sorted(np.diff(values)) for column, values in candidates):
+    if any(column.tells_time and is_sorted(np.diff(values)) for column, values in candidates):
         return []
     if abs(np.corrcoef(rank_scores(problem.y[rows]), rows)[0, 1]) >= RANKED:
         return None
     keys: list[Column] = []
     same = np.ones(len(rows) - 1, dtype=bool)  # a row has the keys of the row before
     while same.mean() >= 0.5:
-        if _is_sorted(np.diff(problem.y[rows])[same], MOSTLY):
+        if is_sorted(np.diff(problem.y[rows])[same], MOSTLY):
             return None
         sorted_by = [(column, values) for column, values in candidates if _is_key(column, values, same)]
         if not sorted_by or any(column.tells_time for column, _ in sorted_by):
@@ -154,7 +154,7 @@ def _sort_keys(problem: Problem, columns: list[Column]) -> list[Column] | None:
 
 def _is_key(column: Column, values: Floats, same: Mask) -> bool:
     steps = np.diff(values)[same]
-    if _is_sorted(steps):
+    if is_sorted(steps):
         return True
     changes = np.count_nonzero(_changes(values) & same)
     if not 0 < changes < len(steps) / 2 or (column.labels is None and not column.identifier):
@@ -172,7 +172,7 @@ def _wanders(problem: Problem) -> bool:
     rows = surveyed(problem)[:2_000]
     x = problem.x[rows, :100]
     for steps in np.diff([problem.y[rows], *x.T]):
-        if _is_sorted(steps) and 1 - MOSTLY < np.mean(steps != 0) < 1:
+        if is_sorted(steps) and 1 - MOSTLY < np.mean(steps != 0) < 1:
             return False  # what only rises in time seldom repeats a value
     x = x[:, ~np.isnan(x).any(axis=0) & ((np.diff(x, axis=0) != 0).mean(axis=0) >= NEARLY_ALL)]
     turns = np.diff(np.sign(np.diff(x, axis=0)), axis=0) != 0  # a function of the sorting column seldom turns

@@ -1,5 +1,6 @@
 """Fit an index and its link in turn: each round offers some terms, applies the rule, and refits the link."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from rankdex.core.index.rule import apply_rule
 from rankdex.core.index.selection import Selection
 from rankdex.core.index.working import Family, Working
 from rankdex.core.problem import Floats, Mask
+from rankdex.core.progress import progress
 
 MOST_ROUNDS = 12
 SETTLED = 0.3  # a step is small when its χ² is under this share of the weights' own sampling error
@@ -51,6 +53,7 @@ class Search:
         bearable = free if count >= free + held + 3 else count // 2 - held  # more could fit every row
         limit = bearable if most is None else min(most, bearable)
         self.costs = Costs(each_cost(count), FIRST, float(free), float(held), float(limit), count)
+        self._rounds = itertools.count()
 
     def empty(self, family: Family) -> State:
         return State(Selection(), family.start().with_correlation(self.layout, self.predictors.weights, None))
@@ -68,6 +71,7 @@ class Search:
         since_search, best, stalls = 0.0, None, 0
         slight = SLIGHT * self.predictors.count
         for _ in range(rounds):
+            progress("rounds of the search", next(self._rounds))
             last, first = state.working, not state.selection
             selection = self.chosen(state, terms, first and terms == "lines")
             if not selection:

@@ -1,13 +1,13 @@
-"""Wang's Δ*, which no bound prunes: every subset is visited, in blocks that threads and cluster jobs share out."""
+"""Wang's Δ* over every subset, in blocks that threads and cluster jobs share out."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from rankdex.core.problem import Floats, Ints, Mask
 from rankdex.core.progress import progress
-from rankdex.core.subsets.delta_tree import Q, S, start_lanes, state_of, walk_tail
+from rankdex.core.subsets.delta_tree import ROUNDING, Q, S, start_lanes, state_of, walk_tail
 from rankdex.core.subsets.formulas import delta_star
 from rankdex.core.subsets.shortlist import ROOM_FOR_TIES, empty_shortlists
 from rankdex.core.subsets.space import Space, TooMuchWork
@@ -69,26 +69,31 @@ class DeltaSearch:
             raise TooMuchWork
 
     def finalists(self, top: int, threads: int, part: tuple[int, int] = (0, 1)) -> Mask:
-        """The best subsets of every `part[1]`-th block. Blocks are searched apart, so threads change nothing."""
+        """The best subsets of every `part[1]`-th block. Blocks share a cutoff only between batches, so threads change
+        nothing. Those that keep most come first, since they soon give a good one."""
         groups = len(self._order)
-        blocks = range(part[0], 2 ** max(groups - self._tail - LANE_BITS, 0), part[1])
+        blocks = range(part[0], 2 ** max(groups - self._tail - LANE_BITS, 0), part[1])[::-1]
         scores, subsets = np.empty(0), np.empty((0, groups), dtype=bool)
         with ThreadPoolExecutor(threads) as pool:
-            for start in range(0, len(blocks), BLOCKS_AT_ONCE):
-                for more_scores, more in pool.map(
-                    lambda block: self._search_block(block, top), blocks[start : start + BLOCKS_AT_ONCE]
-                ):
+            done = 0
+            while batch := blocks[done : done + min(max(done, 2), BLOCKS_AT_ONCE)]:
+                cutoff = scores[top - 1] + SLACK * abs(scores[top - 1]) + 1e-300 if len(scores) >= top else np.inf
+                for more_scores, more in pool.map(partial(self._search_block, top, cutoff), batch):
                     scores, subsets = np.append(scores, more_scores), np.vstack([subsets, more])
                 best = np.argsort(scores, kind="stable")[: top + ROOM_FOR_TIES]
                 scores, subsets = scores[best], subsets[best]
-                progress("blocks of the Δ* search", min(start + BLOCKS_AT_ONCE, len(blocks)), len(blocks))
+                progress("blocks of the Δ* search", done := done + len(batch), len(blocks))
         return subsets[np.isfinite(scores)][:, np.argsort(self._order)]
 
     @cached_property
     def _order(self) -> Ints:
-        """The candidates from the leaves up: narrow before wide, and the ill-conditioned last."""
+        """The candidates from the leaves up: narrow before wide, and the ill-conditioned last. Among equals, those
+        come first whose dropping moves the others least, since the bound then prunes most."""
         inflation = self._inflation[: len(self.space.candidates)]
-        return np.lexsort((inflation, self.space.widths, inflation > SAFE_INFLATION))
+        tests = np.square(self._rows @ self._response) / np.square(self._rows).sum(axis=1)
+        strength = np.array([tests[block].sum() for block in self._blocks[: len(inflation)]])
+        moves = (inflation - 0.99) * (4 + strength)  # the constants let each factor count where the other is nil
+        return np.lexsort((moves, self.space.widths, inflation > SAFE_INFLATION))
 
     @cached_property
     def _tail(self) -> int:
@@ -101,6 +106,13 @@ class DeltaSearch:
         columns = np.concatenate([*(self._blocks[group] for group in self._order), np.arange(len(self.space.forced))])
         return np.pad(np.vstack([self._rows[columns], self._response]), [(0, 0), (0, -len(columns) % 8)])
 
+    @cached_property
+    def _savings(self) -> Floats:
+        """The most that the first so many columns can add to s: their variances, less those in a fit to each alone."""
+        rows = self._root[:-1, : len(self._rows)]
+        variances, alone = np.square(rows).sum(axis=1), 1 / np.square(np.linalg.inv(rows)).sum(axis=0)
+        return np.append(0, np.cumsum(variances * (1 + ROUNDING) - alone))
+
     def _start(self, heads: Mask, tail: int, lanes: Floats) -> None:
         widths = self.space.widths[self._order]
         columns = int(widths[:tail].sum())
@@ -108,19 +120,19 @@ class DeltaSearch:
         dropped[:, columns : widths.sum()] = np.repeat(~heads, widths[tail:], axis=1)
         start_lanes(self._root, dropped, columns, np.empty((len(self._root) + columns + 1, self._root.shape[1])), lanes)
 
-    def _search_block(self, block: int, top: int) -> tuple[Floats, Mask]:
+    def _search_block(self, top: int, cutoff: float, block: int) -> tuple[Floats, Mask]:
         groups, tail = len(self._order), self._tail
         lane_count = 2 ** min(LANE_BITS, groups - tail)
         heads = ((block * lane_count + np.arange(lane_count))[:, None] >> np.arange(groups - tail)) % 2 == 1
         starts = np.append(0, np.cumsum(self.space.widths[self._order[:tail]]))
-        lanes = _aligned(state_of(int(starts[-1]) + 1) + 1, lane_count)
+        lanes = _aligned(state_of(int(starts[-1]) + 1) + int(starts[-1]) + 1, lane_count)
         self._start(heads, tail, lanes)
         rows = self._root[:-1]
         scores, subsets = empty_shortlists(1, top, groups)
         states, kept = np.empty(tail + 1, dtype=np.int64), np.ones(groups, dtype=bool)
         walk_tail(
-            lanes, starts, rows @ self._root[-1], np.square(rows).sum(axis=1), heads, states, kept, scores, subsets,
-            top, SLACK, 1e-15 * self.least_variance, len(self.space.forced) > 0,
+            lanes, starts, rows @ self._root[-1], np.square(rows).sum(axis=1), self._savings[starts], heads, states,
+            kept, scores, subsets, top, SLACK, cutoff, 1e-15 * self.least_variance, len(self.space.forced) > 0,
         )  # fmt: skip
         return scores[0], subsets[0]
 

@@ -8,7 +8,13 @@ and K the columns kept for good, a lane carries only this, for the columns i and
 
 Most nodes have one or two columns left, so a subset costs a few dozen operations, whatever the table's width. The
 response is scaled so that σ̂² = 1.
+
+Δ* rises with s and falls with q. A subtree's first leaf drops every undecided column, which makes K's share of s
+greatest; a column that is kept instead adds at most what it would save alone. And by Cauchy and Schwarz, no other leaf
+moves K's coefficients further from that one's than √(Δs·ΔRSS), where both are what the first descent added.
 """
+
+import math
 
 import numpy as np
 
@@ -20,6 +26,8 @@ from rankdex.core.subsets.shortlist import offer
 
 # A state is a run of rows of `lanes`: s, q, then for each column i in turn d_i, g_i, V_i0, G_i0, ..., V_ii, G_ii.
 S, Q = 0, 1
+LEAST_PRUNED = 3  # candidates; a smaller subtree is walked in the time that its bound takes
+ROUNDING = 1e-5  # relative; a bound allows for ten times the worst error of the updates
 PAIRS = 2  # where V_i0 stands among column i's rows
 
 
@@ -73,17 +81,20 @@ def start_lanes(root: Floats, dropped: Mask, tail: int, work: Floats, lanes: Flo
 
 @kernel(**VECTORISED)
 def walk_tail(
-    lanes: Floats, starts: Ints, coef: Floats, variances: Floats, heads: Mask, states: Ints, kept: Mask,
-    scores: Floats, subsets: Mask, top: int, slack: float, nudge: float, forced: bool,
+    lanes: Floats, starts: Ints, coef: Floats, variances: Floats, savings: Floats, heads: Mask, states: Ints,
+    kept: Mask, scores: Floats, subsets: Mask, top: int, slack: float, cutoff: float, nudge: float, forced: bool,
 ) -> None:  # fmt: skip
-    """Shortlist the subsets by −Δ*. `coef` and `variances` are the full fit's b and ν.
+    """Shortlist the subsets whose −Δ* is under `cutoff`. `coef` and `variances` are the full fit's b and ν, and
+    savings[g] is the most that the first g candidates can add to s.
 
-    The last row of `lanes` is spare. A kept candidate costs `nudge`, so that of many ties the list holds the smallest.
+    The last row of `lanes` is spare, and those before it hold each column's last rise in RSS. A kept candidate costs
+    `nudge`, so that of many ties the list holds the smallest.
     """
     groups = len(starts) - 1
-    left, cutoff, only = groups, np.inf, len(scores) - 1
+    left, only = groups, len(scores) - 1
     states[left] = state_of(starts[left])
     while left <= groups:
+        root = left
         while left > 0:
             state = states[left]
             left -= 1
@@ -104,8 +115,12 @@ def walk_tail(
                         size += kept[group]
                     if size > 0 or forced:
                         score += size * (nudge + 1e-13 * abs(score))
-                        cutoff = offer(scores, subsets, only, score, kept, top, slack)
+                        cutoff = min(cutoff, offer(scores, subsets, only, score, kept, top, slack))
 
+        for level in range(LEAST_PRUNED, root + 1 if cutoff < np.inf else 0):
+            if _may_reach(lanes, states[level], state, starts[level], savings[level], -cutoff):
+                break
+            left = level
         while left < groups and kept[left]:
             left += 1
         if left == groups:
@@ -126,6 +141,24 @@ def _any_reaches(lanes: Floats, state: int, value: float) -> bool:
 
 
 @kernel(**VECTORISED)
+def _may_reach(lanes: Floats, root: int, leaf: int, columns: int, saving: float, value: float) -> bool:
+    """Whether Δ* may reach the value in any lane of a subtree of so many columns, whose first leaf is just written."""
+    spare, count = len(lanes) - 1, 0
+    for lane in range(lanes.shape[1]):
+        lanes[spare, lane] = 0.0
+    for j in range(columns):
+        for lane in range(lanes.shape[1]):
+            lanes[spare, lane] += lanes[spare - 1 - j, lane]
+    for lane in range(lanes.shape[1]):
+        spread = abs(lanes[leaf + S, lane]) + saving
+        added = abs(lanes[leaf + S, lane] - lanes[root + S, lane]) + ROUNDING * spread
+        reach = math.sqrt(added * abs(lanes[spare, lane]))
+        shift = max(math.sqrt(abs(lanes[leaf + Q, lane])) - reach, 0.0) ** 2
+        count += (spread - value) * (shift + SHRINKAGE * spread) >= shift * shift
+    return count > 0
+
+
+@kernel(**VECTORISED)
 def _drop(lanes: Floats, state: int, j: int, coef: float) -> None:
     """Write the state without column j, the last undecided one."""
     new, pivot, spare = state_of(j), state + _column(j), len(lanes) - 1
@@ -135,7 +168,7 @@ def _drop(lanes: Floats, state: int, j: int, coef: float) -> None:
         step = (coef + lanes[pivot, lane]) * inverse
         lanes[new + S, lane] = lanes[state + S, lane] + link * inverse
         lanes[new + Q, lane] = lanes[state + Q, lane] + step * (step * link - 2 * lanes[pivot + 1, lane])
-        lanes[spare, lane] = inverse
+        lanes[spare, lane], lanes[spare - 1 - j, lane] = inverse, step * (coef + lanes[pivot, lane])
     for i in range(j):
         at, ij = _column(i), pivot + PAIRS + 2 * i
         for lane in range(lanes.shape[1]):

@@ -130,7 +130,7 @@ def _prepare(
     for_delta = min(requested_candidates("delta", max_candidates) or 0, len(table.searchable))
     if "delta" in names and for_delta > MOST_DELTA_CANDIDATES:
         raise InputError(
-            f"Δ* visits every subset, and {for_delta} candidates would take weeks. Set max_candidates to at most "
+            f"Δ* may visit every subset, and {for_delta} candidates could take weeks. Set max_candidates to at most "
             f"{MOST_DELTA_CANDIDATES}, or for other criteria alone, as in {{bic: 80}}."
         )
     return table

@@ -81,6 +81,7 @@ def run_part(
     jobs: list[Callable[[], Part]] = [partial(fold, number) for number in range(len(folds.splits))]
     jobs += [partial(subsample, number) for number in range(shared, count)]
     jobs, done = jobs[part[0] :: part[1]], []
+    progress("refits", 0, len(jobs))
     # One BLAS thread a job: that is faster, and rounding cannot depend on the number of cores.
     with threadpool_limits(1), ThreadPoolExecutor(threads) as workers:
         for result in workers.map(lambda job: job(), jobs):
