@@ -69,7 +69,7 @@ def _parquet(folder: Path, n: int, p: int) -> Iterator[Row]:
     timings = []
     for count in (n // 10, n):
         _table(count, p).to_parquet(folder / "t.parquet")
-        timings.append(time_run(folder, "t.parquet", *NO_RESAMPLING))
+        timings.append(time_run(folder, "t.parquet", *NO_RESAMPLING, repeats=3))
     floor = best_of([sys.executable, "-c", FLOOR, "t.parquet"], folder)
     work, size = "`rankdex run` on Parquet, no resampling, two cores", f"{n:,} × {p} ({8e-6 * n * p:,.0f} MB)"
     yield Row(work, size, timings[1], "read it and form XᵀX", floor, 1 / 10, found_five(folder))

@@ -27,11 +27,8 @@ class Estimator:
         self.problem, self.sample, self.model = problem, sample, model
         self.validation, self.measure = validation, measure
         narrowed = model.narrowed()
-        # In the order of the index, each row's look-up in the link starts where the last one ended.
-        order = np.argsort(model.index(sample.x), kind="stable")
-        x, weights = sample.x[order], sample.row_weights[order]
-        self._all_rows = Counterfactual(narrowed, model.selected, x, weights)
-        self._x, self._weights = _spread_rows(x, weights)
+        self._all_rows = Counterfactual(narrowed, model.selected, sample.x, sample.row_weights)
+        self._x, self._weights = _spread_rows(sample, model)
         self._few_rows = Counterfactual(narrowed, model.selected, self._x, self._weights)
 
     def has(self, change: Change) -> bool:
@@ -185,10 +182,11 @@ def _agreeing(estimates: Floats, limits: Floats) -> Floats:
     return np.where(moved & [estimates > 0, estimates < 0], estimates * np.where(moved, nearest[::-1], 0.0), limits)
 
 
-def _spread_rows(x: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Rows at even steps of weight, and how many steps each stands for."""
-    if len(x) <= REFIT_ROWS:
-        return x, weights
-    steps = (np.arange(REFIT_ROWS) + 0.5) / REFIT_ROWS * weights.sum()
-    rows, counts = np.unique(np.searchsorted(np.cumsum(weights), steps), return_counts=True)
-    return x[rows], counts.astype(float)
+def _spread_rows(sample: Problem, model: IndexModel) -> tuple[Floats, Floats]:
+    """Rows at even steps of weight along the index, and how many steps each stands for."""
+    if len(sample.y) <= REFIT_ROWS:
+        return sample.x, sample.row_weights
+    order = np.argsort(model.index(sample.x), kind="stable")
+    steps = (np.arange(REFIT_ROWS) + 0.5) / REFIT_ROWS * sample.count
+    rows, counts = np.unique(order[np.searchsorted(np.cumsum(sample.row_weights[order]), steps)], return_counts=True)
+    return sample.x[rows], counts.astype(float)

@@ -24,7 +24,9 @@ class Measure(Record):
     horizon: float | None = None  # for a censored response, the time at which chances are given
 
     def at(self, model: IndexModel, index: Floats) -> Floats:
-        flat = index.ravel()
+        """The rows are the last axis. They are sorted, so that each look-up in the link starts where the last ended."""
+        order, result = np.argsort(index[(0,) * (index.ndim - 1)]), np.empty(index.shape)
+        flat = index[..., order].ravel()
         if self.kind == "mean":
             values = model.mean_at(flat)
         elif self.kind == "spread":
@@ -35,7 +37,8 @@ class Measure(Record):
             values = model.chance_above_at(flat, self.above + 0.5 * (self.ratio == "odds"))
         else:
             values = model.predict_at(flat)
-        return values.reshape(index.shape)
+        result[..., order] = values.reshape(index.shape)
+        return result
 
     def log_ratio(self, before: Floats, after: Floats, weights: Floats) -> Floats:
         """Pooled over the rows, which are the last axis. Where all rows share one ratio, it is that ratio.

@@ -13,7 +13,8 @@ from rankdex.core.index.evidence import best_precision
 from rankdex.core.index.predictors import Predictors, chunks
 from rankdex.core.problem import Floats, Ints
 
-Bytes, Singles = NDArray[np.uint8], NDArray[np.float32]
+Bytes = NDArray[np.uint8]
+Singles = NDArray[np.float32]
 
 MOST_PAIRS = 200  # more than a round has room for
 NORMAL_MEDIAN = 0.6745  # of the size of a standard normal variable
