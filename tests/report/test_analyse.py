@@ -8,6 +8,7 @@ import pytest
 import rankdex
 from rankdex.core.errors import InputError
 from rankdex.pipeline.stages import REPORT_FILES
+from rankdex.store.versions import identify
 from tests.report import harness
 from tests.report.harness import UNCHECKED, analyse
 
@@ -98,3 +99,10 @@ def test_saving_loses_none_of_the_users_files(analysis, tmp_path):
 def test_bad_input_is_named(table, options, message):
     with pytest.raises(InputError, match=message):
         rankdex.analyse(harness.exact()[0] if table is None else table, "y", **options)
+
+
+def test_a_folders_version_is_the_one_that_a_workspace_gives_it(tmp_path):
+    table, _ = harness.linear()
+    table.assign(half=table.index % 2).to_parquet(tmp_path / "parts", partition_cols=["half"])
+    done = rankdex.analyse(tmp_path / "parts", "y", settings=UNCHECKED)
+    assert done.summary["run"]["version"] == identify(tmp_path / "parts")

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -38,6 +39,20 @@ def test_a_sheet_reads_as_it_is_shown(read, cells, tmp_path):
     assert (table.columns["share"].format.unit, table.lines.tolist()) == ("%", [2, 3, 4, 5, 6, 7])
     assert next(read_batches(tmp_path / "stored", ReadOptions(), {"share": None})).columns["share"].values[1] == 0.067
     assert read(file.getvalue(), skip=(3,)).lines.tolist() == [2, 4, 5, 6, 7]
+
+
+@pytest.mark.parametrize("name", ["shown.xls", "shown.ods"])
+def test_every_kind_of_workbook_reads_as_it_is_shown(name, cells):
+    """LibreOffice saved these from a sheet like the one above."""
+    shares = ["0", "6.7", "13.4", "20.1", "26.8", "33.5"]
+    assert cells(read_table(Path(__file__).parents[1] / "fixtures" / "workbooks" / name)) == {
+        "site": ["north"] * 3 + ["south"] * 3,
+        "took": ["0.5", "10.5", "20.5", "30.5", "40.5", "50.5"],
+        "share": shares,
+        "twin": shares,
+        "level": ["1.125"] * 6,
+        "day": [f"2024-01-0{day}" for day in range(1, 7)],
+    }
 
 
 def test_merged_cells_in_open_document(read, cells):
