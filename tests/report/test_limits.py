@@ -12,17 +12,31 @@ import rankdex
     [(np.exp, [0.9]), (np.exp, [1.5]), (np.exp, [0.5, 0.9]), (lambda u: 0.2 + u, [0.1])],
     ids=["half hidden", "most hidden", "two limits", "negative values hidden"],
 )
-def test_effects_reach_below_a_limit(tmp_path, link, limits):
+@pytest.mark.parametrize("sign", [1, -1], ids=["below", "above"])
+def test_effects_reach_past_a_limit(tmp_path, link, limits, sign):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(2000, 3)), columns=["a", "b", "c"])
     y, limit = link(0.5 * table.a + 0.4 * rng.normal(size=2000)), rng.choice(limits, 2000)
-    table["y"] = [f"{value:.3f}" if value >= least else f"<{least}" for value, least in zip(y, limit, strict=True)]
+    hidden = np.char.add("<" if sign > 0 else ">", (sign * limit).astype(str))
+    table["y"] = np.where(y >= limit, (sign * y).round(3).astype(str), hidden)
     table.to_csv(tmp_path / "assay.csv", index=False)
 
     analysis = rankdex.analyse(tmp_path / "assay.csv", "y", settings={"validation.resamples": 5})
 
     assert analysis.summary["effect_on"]["measure"] == "median"
     for start in (-1, 0):
-        truth = link(0.5 * (start + 1)) - link(0.5 * start)
+        truth = sign * (link(0.5 * (start + 1)) - link(0.5 * start))
         assert analysis.effect("a", start, start + 1).estimate == pytest.approx(truth, rel=0.12)
+    assert not analysis.summary["validation"]["held_out"]["risk_groups"]
     assert analysis.summary["validation"]["held_out"]["methods"]["sparse_index"]["coverage"] > 0.87
+
+
+@pytest.mark.parametrize(("hidden", "low", "high"), [("<8", 8, np.inf), (">14", -np.inf, 14)])
+def test_effects_reach_past_a_limit_on_a_coarse_scale(tmp_path, hidden, low, high):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(2000, 3)), columns=["a", "b", "c"])
+    y = ((7.5 if low > 0 else 14.5) + 2 * table.a + 1.5 * rng.normal(size=2000)).round()
+    table["y"] = np.where(y.between(low, high), y.astype(int).astype(str), hidden)
+    table.to_csv(tmp_path / "assay.csv", index=False)
+    analysis = rankdex.analyse(tmp_path / "assay.csv", "y", settings={"validation.resamples": 0})
+    assert analysis.effect("a", -0.5, 0.5).estimate == pytest.approx(2, rel=0.12)

@@ -26,6 +26,7 @@ class Problem:
     keep: Mask  # (p,) forced columns, always whole groups
     weights: Floats | None = None  # positive frequencies: a weight of 2 is the row twice
     censored: Mask | None = None  # rows whose true response lies above y
+    limited: bool = False  # those rows are measurements past a limit, such as ">4", and not times still running
     levels: Ints | None = None  # (p,) how many levels a column of codes has; 0 for a number
     dates: Mask | None = None  # (p,) columns of days since 1970
     bounds: Floats | None = None  # (n, 2) limits of a response such as "<0.9", which y stands for; both y if exact
@@ -69,6 +70,10 @@ class Problem:
     @property
     def below_a_limit(self) -> Mask:
         return np.zeros(len(self.y), dtype=bool) if self.bounds is None else np.isneginf(self.bounds[:, 0])
+
+    @property
+    def past_a_limit(self) -> Mask:
+        return self.below_a_limit | self.censored if self.limited and self.censored is not None else self.below_a_limit
 
     @property
     def level_counts(self) -> Ints:

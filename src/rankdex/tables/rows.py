@@ -117,6 +117,7 @@ class Rows:
     def problem(self, table: Table, ledger: Ledger) -> Problem:
         """A problem that has no columns yet."""
         unit, censored, bounds = self.roles.unit, self._censored(ledger), self._in_use(self.outcome.bounds)
+        marked = censored is not None
         if bounds is not None:  # ">4" is what the censoring marks say, and all the methods take those
             above = np.isposinf(bounds[:, 1])
             bounds = np.where(above[:, None], self.seen.y[:, None], bounds)
@@ -134,6 +135,7 @@ class Rows:
             np.zeros(0, dtype=bool),
             weights=self._weights(),
             censored=censored,
+            limited=censored is not None and not marked,
             bounds=bounds,
             exposure=self._in_use(self.exposure),
             sampled=self.weights is not None,

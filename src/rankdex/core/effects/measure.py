@@ -74,7 +74,7 @@ def choose_measure(problem: Problem, model: IndexModel, horizon: float | None, o
     if ordered and len(values) > 1:
         middle = int(np.argmin(np.abs(np.cumsum(shares)[:-1] - 0.5)))
         return Measure(kind="chance", above=float(values[middle + 1] - 1), ratio="odds")
-    ties = np.bincount(level, weights * ~problem.below_a_limit) / weights.sum()  # those rows share only a label
+    ties = np.bincount(level, weights * ~problem.past_a_limit) / weights.sum()  # those rows share only a label
     if ties.max() >= LUMPY or len(values) <= FEW_VALUES < weights.sum() / 2:
         return Measure(kind="mean", ratio="value" if values[0] >= 0 else None)
     return Measure(kind="median", ratio="value" if values[0] > 0 else None)
@@ -90,8 +90,8 @@ def has_only_a_ceiling(problem: Problem, model: IndexModel) -> bool:
 
 
 def default_horizon(problem: Problem) -> float | None:
-    """A round time by which about half of the events have happened. None for a response that is not censored."""
-    if problem.censored is None or not problem.censored.any():
+    """A round time by which about half of the events have happened. None for a response that has no events."""
+    if problem.censored is None or problem.limited or not problem.censored.any():
         return None
     seen = ~problem.censored
     return roundest(*weighted_quantiles(problem.y[seen], problem.row_weights[seen], np.array([0.35, 0.5, 0.65])))

@@ -57,7 +57,8 @@ class Response:
         self.has_blocks = bool(self.blocks.any())
         self.all_exact = not self.has_blocks and self.censored is None
         self.exact_mass = seen * ~self.blocks
-        self.goes_on_below = bool(problem.below_a_limit[level == 0].any() and np.sum(~self.blocks) > 1)
+        self.goes_on_below = bool(problem.below_a_limit.any() and len(values) > 2)
+        self.goes_on_above = bool(problem.limited and self.censored is not None and len(values) > 2)
         self._by_level = normal_means(steps[:-1], steps[1:])
         self.scores = self._by_level[level]
         if self.censored is not None:
@@ -73,7 +74,8 @@ class Response:
     def scales(self) -> list[Scale]:
         if self.two_valued or len(self.values) < 2:
             return [self.normal]
-        scales = [self.normal] * (not self.goes_on_below)  # ranks cannot say how far below a limit a response lies
+        # Ranks cannot say how far past a limit a response lies.
+        scales = [] if self.goes_on_below or self.goes_on_above else [self.normal]
         scales.append(self._smooth("linear", 0))
         for sign in (1, -1):
             exact, inner = self.values[~self.blocks], self.edges[1:-1]
@@ -92,7 +94,8 @@ class Response:
             below, above = self.blocks[:-1], self.blocks[1:]
             shares = np.where(below & ~above, 1 - np.minimum(next_gap / gaps, 1) / 2, shares)
             shares = np.where(above & ~below, np.minimum(last_gap / gaps, 1) / 2, shares)
-        return np.concatenate([self.values[:1], self.values[:-1] + shares * gaps, self.values[-1:]])
+        top = self.values[-1:] + (gaps[-1] / 2 if self.goes_on_above and self.blocks[-1] else 0.0)
+        return np.concatenate([self.values[:1], self.values[:-1] + shares * gaps, top])
 
     def _smooth(self, name: str, sign: int) -> Scale:
         """The response (sign 0), or the logarithm of sign·response, centred and scaled by its quartiles."""
@@ -168,19 +171,23 @@ class Response:
     def inverse(self, scale: Scale) -> tuple[Floats, Floats]:
         """A table from the scale back to the response: flat over each block, and linear past exact ends.
 
-        The rows below a limit such as "<0.9" are no block here: their responses go on down the scale, unseen.
+        The rows past a limit such as "<0.9" are no block here: their responses go on along the scale, unseen.
         """
-        working, response = scale.values[~self.blocks], self.values[~self.blocks]
-        hidden = self.goes_on_below
-        flat = np.append(self.blocks[0] and not hidden, self.blocks[1:])
-        if len(working) > 1 and (scale.name == "log" or len(working) > TABLE_SIZE):
+        below, above = self.goes_on_below, self.goes_on_above
+        on_scale = (self.values != 0) | (scale.name != "log")
+        flat, known = self.blocks.copy(), on_scale if below or above else ~self.blocks
+        flat[0], flat[-1] = flat[0] and not below, flat[-1] and not above
+        working, response = scale.values[known], self.values[known]
+        if len(working) > 1 and (scale.name == "log" or len(working) > TABLE_SIZE or below or above):
             unseen = 3.0 if scale.name == "log" and self.steps[-1] < 1 else 0.0  # censored rows lie up there
-            below = 2 * np.ptp(working) if scale.name == "log" and hidden else 0.0  # and most rows may lie down there
-            grid = np.linspace(working[0] - below, working[-1] + unseen, TABLE_SIZE)
+            reach = 2 * np.ptp(working)  # and most rows may lie past a limit
+            grid = np.linspace(working[0] - reach * below, working[-1] + max(unseen, reach * above), TABLE_SIZE)
+            along = (grid - working[0]) / ((working[-1] - working[0]) or 1.0)
             if scale.name == "log":
                 first, last = np.log(np.abs(response[[0, -1]]))
-                logs = first + (last - first) * (grid - working[0]) / ((working[-1] - working[0]) or 1.0)
-                response = np.sign(response[0]) * np.exp(np.minimum(logs, 650.0))
+                response = np.sign(response[0]) * np.exp(np.minimum(first + (last - first) * along, 650.0))
+            elif scale.name == "linear":
+                response = response[0] + (response[-1] - response[0]) * along
             else:
                 response = np.interp(grid, working, response)
             free = ~flat[np.searchsorted(scale.edges[1:-1], grid)]
@@ -191,9 +198,9 @@ class Response:
             order = np.lexsort((response, working))
             working, response = working[order], response[order]
         stretch = 1.0 if scale.name == "scores" else 0.25  # scores are rough, so their slope needs more rows
-        any_sign = hidden and scale.name == "linear"
-        low, lowest = _far_end(-working[::-1], -response[::-1], 0.0 if flat[0] else stretch, any_sign)
-        high, highest = _far_end(working, response, 0.0 if self.blocks[-1] else stretch)
+        linear = scale.name == "linear"
+        low, lowest = _far_end(-working[::-1], -response[::-1], 0.0 if flat[0] else stretch, linear and below)
+        high, highest = _far_end(working, response, 0.0 if flat[-1] else stretch, linear and above)
         return np.concatenate([[-low], working, [high]]), np.concatenate([[0.0 - lowest], response, [highest]])
 
 

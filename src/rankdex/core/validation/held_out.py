@@ -162,7 +162,8 @@ class Folds:
         )
 
 
-def pooled(folds: Sequence[Fold]) -> HeldOut:
+def pooled(folds: Sequence[Fold], limited: bool = False) -> HeldOut:
+    """A response that is `limited` is no time, so it has no survival curves."""
     first = folds[0]
     y, censored, weights, predictions = (
         np.concatenate([getattr(fold, name) for fold in folds]) for name in ("y", "censored", "weights", "prediction")
@@ -172,7 +173,7 @@ def pooled(folds: Sequence[Fold]) -> HeldOut:
         return np.concatenate([model.chance_above_at(index, time) for model, index in models])
 
     models = [(fold.refit.model, fold.index) for fold in folds if fold.refit.model is not None]
-    survival = first.horizon is not None and len(models) == len(folds)
+    survival = first.horizon is not None and len(models) == len(folds) and not limited
     return HeldOut(
         folds=len(folds),
         by_group=first.held_out_by == "units",

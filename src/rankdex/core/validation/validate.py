@@ -131,7 +131,7 @@ def _summarise(problem: Problem, model: IndexModel, options: ModelOptions, seed:
         "confidence": confidence,
         "lower": lower,
         "upper": upper,
-        "held_out": pooled(work.folds),
+        "held_out": pooled(work.folds, problem.limited),
         "unstable": stability.is_unstable(headline, confidence, alternates),
         "alternates": alternates,
         "refits": refits,
