@@ -2,9 +2,9 @@
 
 from rankdex.core.errors import InputError
 
-MOST_ROWS = 20_000_000
+MOST_ROWS = 40_000_000
 MOST_COLUMNS = 200_000
-MOST_CELLS = 1_000_000_000  # 8 GB as a matrix
+MOST_CELLS = 2_000_000_000  # 16 GB as a matrix
 MOST_UNPACKED_BYTES = 2 << 30  # of a workbook, which is read whole
 
 
