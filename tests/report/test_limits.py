@@ -40,3 +40,13 @@ def test_effects_reach_past_a_limit_on_a_coarse_scale(tmp_path, hidden, low, hig
     table.to_csv(tmp_path / "assay.csv", index=False)
     analysis = rankdex.analyse(tmp_path / "assay.csv", "y", settings={"validation.resamples": 0})
     assert analysis.effect("a", -0.5, 0.5).estimate == pytest.approx(2, rel=0.12)
+
+
+@pytest.mark.parametrize(("shift", "warned"), [(0.5, False), (5, True)])
+def test_a_level_that_is_always_past_the_limit_has_no_known_size(tmp_path, shift, warned):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"a": rng.normal(size=400), "site": rng.choice(["mine", "farm", "park"], 400)})
+    y = 0.3 * table.a + shift * (table.site == "mine") + 0.3 * rng.normal(size=400)
+    table.assign(y=np.where(y < 0.8, y.round(3).astype(str), ">0.8")).to_csv(tmp_path / "assay.csv", index=False)
+    warnings = rankdex.analyse(tmp_path / "assay.csv", "y", settings={"validation.resamples": 0}).summary["warnings"]
+    assert any("Where site is mine, y is past a limit" in each["message"] for each in warnings) == warned

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from rankdex.analysis.results import Results
 from rankdex.core.fits import Failure
-from rankdex.core.validation.findings import FewRows, Finding
+from rankdex.core.validation.findings import MOST_NAMED, FewRows, Finding
 from rankdex.core.wording import joined
 from rankdex.report.summary import Caution
 from rankdex.report.words import METHODS, number
+from rankdex.tables.schema import Factor
 
 MOST_LINES = 12
 
@@ -30,6 +33,7 @@ def cautions(results: Results) -> Iterator[Caution]:
         )
         yield Caution(code="not_compared", message=message, columns=[names[column]], figures={})
 
+    yield from _past_a_limit(results)
     yield from _l1_empty(results)
     for name, fit in results.rivals.items():
         if isinstance(fit, Failure):
@@ -48,6 +52,22 @@ def _finding(results: Results, finding: Finding, code: str) -> Caution:
     message = finding.describe(results.column_names, results.design.schema.response.name, where)
     columns = [results.column_names[column] for column in finding.columns]
     return Caution(code=code, message=message, columns=columns, figures=figures)
+
+
+def _past_a_limit(results: Results) -> Iterator[Caution]:
+    problem, schema = results.design.problem, results.design.schema
+    seen = ~problem.past_a_limit
+    for column in results.order if not seen.all() else ():
+        if not isinstance(factor := schema.columns[column], Factor):
+            continue
+        hidden = np.setdiff1d(problem.x[~seen, column], problem.x[seen, column])
+        if levels := [factor.levels[int(code)].label for code in hidden[~np.isnan(hidden)]]:
+            message = (
+                f"Where {factor.name} is {joined(levels, 'or', most=MOST_NAMED)}, {schema.response.name} is past a "
+                "limit in every row. The table shows which way the effect goes there, but it may be far larger than "
+                "its interval says."
+            )
+            yield Caution(code="past_limit", message=message, columns=[factor.name], figures={})
 
 
 def _l1_empty(results: Results) -> Iterator[Caution]:
