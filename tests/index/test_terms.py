@@ -5,13 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.special import expit
 
 from rankdex import SparseIndex
 from rankdex.core.index import fit as fitting
+from rankdex.core.index.blocks import PAIR_KNOTS
 from rankdex.core.index.codes import far_codes
+from rankdex.core.index.forms import Limits
 from rankdex.core.index.linearise import linearise
+from rankdex.core.index.predictors import MOST_KNOTS
 from rankdex.core.index.terms import Axis
+from rankdex.core.index.transformed import Transformed
 from rankdex.core.problem import Problem
 
 
@@ -287,3 +293,47 @@ def test_a_forced_column_is_least_squares_beside_what_predicts_it():
     assert -np.diff(model.narrowed().predict(step))[0] == pytest.approx(coef[0], abs=0.3 * error)
     relative = linearise(model, problem).error([(0, step, np.array([1.0, -1.0]))]) / model.coef[0]
     assert relative == pytest.approx(error / coef[0], rel=0.1)
+
+
+@pytest.mark.parametrize("elsewhere", [np.nan, 0.0])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_column_with_a_dozen_values_in_a_long_table(seed, elsewhere):
+    rng = np.random.default_rng(seed)
+    x, rows = np.column_stack([rng.normal(size=100_000), np.full(100_000, elsewhere)]), np.arange(12)
+    x[rows, 1] = rng.normal(size=12)
+    y = x[:, 0] + np.nan_to_num(x[:, 1]) + 0.05 * rng.normal(size=100_000)
+    assert fitting.fit_index(Problem.of(x, y)).predict(x[rows]) == pytest.approx(y[rows], abs=0.2)
+
+
+@given(st.integers(0, 10_000), st.sampled_from([5, 300, 20_000]), st.sampled_from([PAIR_KNOTS, MOST_KNOTS]))
+def test_fitted_rows_lie_where_the_saved_axis_puts_them(seed, rows, knots):
+    rng = np.random.default_rng(seed)
+    x = rng.lognormal(size=(rows, 1)).round(seed % 4)
+    x[:3, 0] = np.nan, 99999, -1
+    feature = fitting.prepare(Problem.of(x, rng.normal(size=rows)))[1].feature(0, "number", knots)
+    assert feature.positions == pytest.approx(feature.axis.positions(x[:, 0]), abs=1e-12)
+
+
+def test_a_price_list_is_learnt_though_one_product_fills_most_rows():
+    rng = np.random.default_rng(0)
+    product = np.minimum(rng.zipf(1.5, 20_000), 300) - 1
+    prices = rng.normal(size=300).round(1)[product]
+    problem = replace(Problem.of(product[:, None], prices), levels=np.array([300]))
+    assert np.abs(fitting.fit_index(problem).predict(problem.x) - prices).mean() < 0.1
+
+
+def test_a_few_huge_counts_do_not_drown_the_other_rows():
+    rng = np.random.default_rng(0)
+    sold, traits = np.ceil(1e6 / np.arange(1, 401) ** 2), rng.normal(size=(400, 10))
+    prices = traits[:, 0] + 0.5 * traits[:, 1] + 0.2 * rng.normal(size=400)
+    fit = SparseIndex().fit(traits, prices, sample_weight=sold)
+    assert np.flatnonzero(fit.support_).tolist() == [0, 1]
+    assert np.abs(fit.predict(traits) - prices).mean() < 0.18  # the noise alone gives 0.16
+
+
+def test_rows_of_a_vast_spread_keep_some_information():
+    x, noise, _ = normal(0, 50)
+    family = Transformed(fitting.prepare(Problem.of(x, x[:, 0] + noise))[1].predictors, Limits())
+    curves = replace(family.line(family.response.normal), log_spread=np.array([400.0]))
+    working = family.working(x[:, 0].copy(), curves)
+    assert np.isfinite(working.score / working.information).all()

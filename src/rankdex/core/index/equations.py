@@ -82,7 +82,7 @@ class Basis:
         """So that ordinary least squares applies. Dependent rows must all come at once."""
         values, absorbed = self.on(rows), self.selection.absorbed
         if absorbed and level_means:
-            values -= (level_means[0] * level_means[1])[:, absorbed.feature.nearest[rows]]
+            values -= (level_means[0] * level_means[1]).take(absorbed.feature.nearest[rows], axis=1)
         values *= np.sqrt(self.working.information[rows])
         return values if self.working.correlation is None else self.working.correlation.whiten(values)
 

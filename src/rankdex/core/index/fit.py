@@ -16,6 +16,7 @@ from rankdex.core.index.options import ModelOptions
 from rankdex.core.index.predictors import Predictors
 from rankdex.core.index.pruning import fewer_columns
 from rankdex.core.index.rates import Rates
+from rankdex.core.index.repeats import counted_once
 from rankdex.core.index.response import Response
 from rankdex.core.index.search import Search, State
 from rankdex.core.index.stages import best_choice, choice_or_average, has_fixed_effects
@@ -24,7 +25,6 @@ from rankdex.core.problem import Problem
 
 DEFAULTS = ModelOptions()
 MOST_ROWS = 1_500_000  # a fit holds some 500 bytes for each, and more would move no prediction by a part in 1,000
-FEW_COPIES = 1.1  # real tables have some by chance, and so few change no choice
 
 
 def sparse_index(problem: Problem, **options: object) -> Fit:
@@ -57,10 +57,9 @@ def prepare(problem: Problem) -> tuple[Problem, Catalogue]:
 def fit_index(problem: Problem, options: ModelOptions = DEFAULTS) -> IndexModel:
     """Rows of weight 0 are left out."""
     used, catalogue = prepare(problem)
-    if (copies := catalogue.predictors.copies()) > FEW_COPIES:
-        # A response that recurs exactly with its columns is one measurement written down again. Terms that were
-        # chosen as if each copy were news would thread every row.
-        used, catalogue = prepare(replace(problem, weights=problem.row_weights / copies))
+    if (once := counted_once(catalogue.predictors)) is not None:
+        weights = np.bincount(catalogue.predictors.cells.rows, once, len(problem.y)).astype(np.float64)
+        used, catalogue = prepare(replace(problem, weights=weights))
     layout, kept = Layout.of(used.units, used.times), np.bincount(problem.groups, problem.keep) > 0
     most = len(kept) if options.max_columns is None else max(options.max_columns - int(kept.sum()), 0)
     of_units = unit_factors(catalogue, used.units)

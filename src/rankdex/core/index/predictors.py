@@ -57,13 +57,6 @@ def _summarise(ordered: Floats, ends: Floats, levels: Floats, medians: Floats, k
         counts[j] = count
 
 
-def _equal_mass(keys: Floats, weights: Floats) -> Floats:
-    """For each row, the total weight of those with its key."""
-    order, labels = np.argsort(keys), np.empty(len(keys), dtype=np.int64)
-    labels[order] = np.cumsum(np.diff(keys[order], prepend=-np.inf) > 1e-11)
-    return np.bincount(labels, weights).astype(np.float64)[labels]
-
-
 class Predictors:
     """Only `rows` of the problem's matrix are read, and `response` is of those rows."""
 
@@ -149,20 +142,6 @@ class Predictors:
             key += np.sin(np.bincount(codes, self.weights * self.response.scores) / (mass + 1) + np.log1p(mass))[codes]
         return key
 
-    def copies(self) -> float:
-        """How many times over a typical row occurs, if its columns and its exact response recur together.
-
-        In a table of categories the same columns recur with other responses, and this is 1.
-        """
-        response = self.response
-        if response.exact_mass.max() <= 1:
-            return 1.0
-        exact = self.weights * ~response.blocks[response.level]
-        whole, columns = (
-            exact @ _equal_mass(key, self.weights) for key in (self.key + np.e * response.scores, self.key)
-        )
-        return float(whole / exact.sum()) if whole > columns / 2 else 1.0
-
     @cached_property
     def is_whole(self) -> Mask:
         """Numbers whose quantiles, at least, are whole."""
@@ -204,6 +183,13 @@ class Predictors:
         # Each line's covariance with a wavy function of the response: equal in size for copies, and for little else.
         self.fingerprints = (products - means * probe.sum() / self.count) * span * self.coding.scale
 
+    def _spread_over_present(self, column: int, size: int) -> Floats:
+        """Evenly spaced quantiles of a column that is so nearly empty that a sample of the rows misses its values."""
+        values = self.column(column)
+        order = np.argsort(values)[: self.length - int(self.gaps[column])]
+        mass = np.cumsum(self.weights[order])
+        return values[order[np.searchsorted(mass, (np.arange(size) + 0.5) * (mass[-1] / size))]]
+
     def _find_quantiles(self) -> None:
         sample, width = self.sample(QUANTILE_ROWS), len(self.levels)
         # A curve's best number of knots grows about as this power of the rows. They crowd towards the tails,
@@ -215,6 +201,9 @@ class Predictors:
         for part in chunks(width, len(sample)):
             ordered = self.values(np.arange(width)[part], sample)
             ordered.sort(axis=1)
+            if most < len(sample) < self.length:
+                for at in np.flatnonzero(np.isnan(ordered[:, most]) & self.is_line[part]).tolist():
+                    ordered[at] = self._spread_over_present(part.start + at, len(sample))
             _summarise(ordered, ends[part], levels, medians[part], self.knots[part], self.knot_counts[part])
 
         low, high = self.coding.low.copy(), self.coding.high.copy()

@@ -81,7 +81,7 @@ class Transformed:
             widening *= (index > curves.ends[0]) & (index < curves.ends[1])
             score = terms[0] * slope + terms[1] * widening
             information = (terms[2] * slope + 2 * terms[3] * widening) * slope + terms[4] * widening * widening
-            information = np.maximum(information, 1e-12 * weights)
+        information = np.maximum(information, 1e-12 * weights)  # where the spread is vast, it would underflow
         gain = 0.0 if response.all_exact else value - self.without_index(curves.scale, curves.tail)
         value += curves.scale.log_jacobian * response.count - cost
         count = response.count if response.exact_mass.any() else KNOWN
