@@ -13,7 +13,7 @@ from rankdex import SparseIndex
 from rankdex.core.index import fit as fitting
 from rankdex.core.index.blocks import PAIR_KNOTS
 from rankdex.core.index.codes import far_codes
-from rankdex.core.index.forms import Limits
+from rankdex.core.index.forms import FAN, Limits
 from rankdex.core.index.linearise import linearise
 from rankdex.core.index.predictors import MOST_KNOTS
 from rankdex.core.index.terms import Axis
@@ -337,3 +337,15 @@ def test_rows_of_a_vast_spread_keep_some_information():
     curves = replace(family.line(family.response.normal), log_spread=np.array([400.0]))
     working = family.working(x[:, 0].copy(), curves)
     assert np.isfinite(working.score / working.information).all()
+
+
+def test_the_spread_is_not_carried_on_to_a_far_cluster():
+    rng = np.random.default_rng(0)
+    index = rng.normal(size=3000) + 300 * (np.arange(3000) < 20)
+    index = (index - index.mean()) / index.std()
+    predictors = fitting.prepare(Problem.of(index[:, None], index))[1].predictors
+    family = Transformed(predictors, Limits())
+    curves = family.forms(index, 1.0, 3000, 1.0).fit(family.response.normal, FAN, family.line(family.response.normal))[
+        1
+    ]
+    assert curves.ends[1] < 1 < index.max()

@@ -64,7 +64,7 @@ def date_ticks(axis: Axis) -> None:
     """For an axis in days since 1970."""
     low, high = np.clip(axis.get_view_interval(), *date2num([datetime(1, 2, 1), datetime(9999, 12, 1)]))
     axis.set_view_interval(low, high, ignore=True)
-    axis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=6))
+    axis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))  # 35 months need so many
     axis.set_major_formatter(ConciseDateFormatter(locator))
 
 

@@ -21,6 +21,7 @@ SPREAD_KNOTS = (1, 2, 3, 5, 9)
 CHOICES = (TAILS, CENTRE_KNOTS, SPREAD_KNOTS)
 GRID = np.linspace(-1, 1, 49)  # every count of knots above takes evenly spaced points of this
 INNER = slice(8, -8)  # the spread bends only here, since it could collapse on the few rows at either end
+SPREAD_REACH = 0.5  # of that span, twice a normal index's. Carried on to far rows, the spread's slope would explode
 LINK_PARAMETER = 2.5  # the log-likelihood that a knot, or a heavy tail, must earn
 ROWS_A_PARAMETER = 4
 TAIL_ROWS = 2  # more rows a parameter for each heavier tail, or the tail and an overfitted index feed each other
@@ -125,7 +126,9 @@ class FormSearch:
         self.places = _knot_places(ordered, (self.weights if alike else self.weights[self.index.argsort()]).cumsum())
         # With more knots than this, a curve could fit an index of few values whatever its weights.
         self._most_knots = max(2, int(np.count_nonzero(ordered[1:] - ordered[:-1] > 1e-9)) + 2 - max(round(freedom), 1))
-        self._ends = float(self.places[0]), float(self.places[-1])
+        first, last = self.places[INNER][[0, -1]].tolist()
+        reach = SPREAD_REACH * (last - first)
+        self._ends = max(float(self.places[0]), first - reach), min(float(self.places[-1]), last + reach)
         self._centres: dict[int, tuple[Floats, Floats]] = {}
         self._spreads: dict[int, tuple[Floats, Floats]] = {}
         self._bases: dict[tuple[int, int], tuple[Floats, Floats, Floats]] = {}
@@ -152,7 +155,7 @@ class FormSearch:
                 curves.scale, finer
             ):
                 curves = self.fit(curves.scale, finer, curves)[1]
-        return curves, [other.scale for near, other in results if near > score - 10 - 0.05 * self.count]
+        return curves, [other.scale for near, other in results if near >= score - 10 - 0.05 * self.count]
 
     def fit(
         self, scale: Scale, complexity: Complexity, start: Curves, to_beat: float = -np.inf, free_slope: bool = False
