@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from benchmarks.trust import effect_run
 from benchmarks.trust_effects import KNOWN
+from rankdex.core.effects.comparisons import Values
 from rankdex.core.effects.effects import Effects
 from rankdex.core.errors import InputError
 from rankdex.core.index.fit import fit_index
@@ -204,3 +205,9 @@ def test_intervals_cover_and_are_not_much_wider_than_the_true_models(name, wides
     assert covered.mean() >= 0.83  # a rough check: benchmarks/trust.py has the replications to show 92%
     assert 0.9 < np.median(widths) < widest
     assert idle_firm.sum() <= 1
+
+
+def test_a_crowded_point_is_named_by_a_round_number():
+    grid, rows = np.linspace(-217.31, 188.47, 21) + 1e-9, np.where(np.arange(21) == 7, 900.0, 5.0)
+    assert Values(grid, rows).round_at(0.5) == -80
+    assert Values(np.arange(21) * 12.5, rows).round_at(0.5) == 87.5

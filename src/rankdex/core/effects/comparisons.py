@@ -18,6 +18,7 @@ LEEWAY = 0.04  # the share of the rows by which a value may move in order to be 
 PLOTTED = np.array([0.005, 0.995])  # beyond, a few rows would take most of the axis
 COUNTED_STEPS = 25  # whole numbers with no more steps, such as rooms or years of school, are read one at a time
 FEW_VALUES = 5  # a column with no more is a scale of grades, and a value between two of them means nothing
+READABLE_DIGITS = 7
 ONE_SD = np.array([0.16, 0.84])
 
 _MONTHS = np.arange("2001-01", "2002-01", dtype="datetime64[M]").astype("datetime64[D]").astype(float)
@@ -62,7 +63,12 @@ class Values:
 
     def round_at(self, level: float) -> float:
         low, near, high = self.quantiles(level + np.array([-LEEWAY, 0, LEEWAY]))
-        return float(near) if len(self.distinct) <= FEW_VALUES else self._roundest(low, near, high)
+        if len(self.distinct) <= FEW_VALUES:
+            return float(near)
+        if low == high and float(f"{near:.{READABLE_DIGITS}g}") != near:  # many rows at one point of a plot's grid
+            neighbours = np.searchsorted(self.distinct, near) + np.array([-1, 1])
+            low, high = (self.distinct.take(neighbours, mode="clip") + near) / 2
+        return self._roundest(low, near, high)
 
     def _roundest(self, low: float, near: float, high: float) -> float:
         return (roundest_day if self.days else roundest)(low, near, high)

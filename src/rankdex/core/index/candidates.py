@@ -32,17 +32,6 @@ MOST_OUTLYING = 5  # levels of a factor in a round; more that stand out are simp
 Candidate = tuple[float, tuple[int, ...], Kind | Literal["pair"], int]  # rough gain less cost, columns, kind, band
 
 
-def _curves_before_values(ranked: list[Candidate]) -> Iterator[Candidate]:
-    """Whole numbers as levels seem to gain from a trend too, so they wait while their curve promises more."""
-    curved = set()
-    for candidate in ranked:
-        surplus, columns, kind, _ = candidate
-        if kind == "number" and 0 < surplus < np.inf:
-            curved.add(columns)
-        if kind != "values" or columns not in curved:
-            yield candidate
-
-
 class Candidates:
     def __init__(self, catalogue: Catalogue, allowed: Mask, forced: Mask) -> None:
         """Both masks are by group."""
@@ -78,16 +67,19 @@ class Candidates:
                 score, inside[np.argsort(-strengths, kind="stable")], entry, terms == "pairs"
             )
         found.sort(key=lambda candidate: -candidate[0])
-        found = list(_curves_before_values(found))
 
-        blocks, room = [], ROOM + len(selection.weights) / 2
+        blocks, curved, room = [], set(), ROOM + len(selection.weights) / 2
         spare = room - self._affordable  # those that do not look worth their cost get only what is cheap
         for surplus, columns, kind, band in found:
             owed = surplus == np.inf or (kind == "levels" and surplus > 0)
             if not owed and room < (spare if surplus < 0 else 0):
                 continue
             block = self.catalogue.block(columns, kind, band)
-            if block and block not in present and (surplus >= 0 or len(block) <= MOST_ON_PROMISE):
+            if kind == "number" and 0 < surplus < np.inf:
+                curved.add(columns)
+            # Whole numbers as levels seem to gain from a trend too, which their curve has more cheaply.
+            doubtful = surplus < 0 or (kind == "values" and columns in curved)
+            if block and block not in present and not (doubtful and len(block) > MOST_ON_PROMISE):
                 present.add(block)
                 blocks.append(block)
                 room -= 0 if owed else len(block)
