@@ -19,7 +19,6 @@ LINE_WORK = 3e7  # rows × lines²: about a millisecond, for which lines that sh
 CHEAP_ROWS = 5000  # in a longer table they have had their look by the time that curves are tried
 FEWEST_LINES, MOST_LINES = 10, 200
 PROMISE = 0.25  # of its cost, a block's rough gain must reach this to be offered
-MOST_ON_PROMISE = 36  # functions; a block wider than any band is too costly to offer unless it seems worth its cost
 ROOM = 120  # functions offered in a round, besides half as many as are in
 ABSORBED_FROM = 100  # levels; a wider block costs more than the rest of a usual fit
 CLOSELY_PAIRED = (40, 16, 8)  # how many of the strongest columns are screened in each band of pairs
@@ -79,7 +78,7 @@ class Candidates:
                 curved.add(columns)
             # Whole numbers as levels seem to gain from a trend too, which their curve has more cheaply.
             doubtful = surplus < 0 or (kind == "values" and columns in curved)
-            if block and block not in present and not (doubtful and len(block) > MOST_ON_PROMISE):
+            if block and block not in present and not (doubtful and len(block) > ABSORBED_FROM):
                 present.add(block)
                 blocks.append(block)
                 room -= 0 if owed else len(block)

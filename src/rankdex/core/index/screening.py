@@ -38,14 +38,27 @@ def level_gain(
     feature: Feature, score: Floats, information: Floats, effects: Floats | float = 0.0
 ) -> tuple[float, float]:
     """The best precision of a category's levels, and its gain. `effects` are what the score already allows for."""
-    mass = np.bincount(feature.nearest, information, feature.axis.cells)
-    sums = np.bincount(feature.nearest, score, feature.axis.cells) + mass * effects
-    sums, mass = sums[mass > 0], mass[mass > 0]
-    sums -= mass * (sums.sum() / mass.sum())
-    mass *= 1 - mass / mass.sum() + 1e-12
-    # Centred levels are one fewer than they seem.
-    precision, gain = best_precision(mass.astype(np.float64), sums**2 / mass, 1e12, 1e12)
-    return precision, gain * (len(mass) - 1) / len(mass)
+    return _level_gain(feature.nearest, score, information, np.zeros(feature.axis.cells) + effects)
+
+
+@kernel
+def _level_gain(levels: Ints, score: Floats, information: Floats, effects: Floats) -> tuple[float, float]:
+    mass, sums = np.zeros(len(effects)), np.zeros(len(effects))
+    total = whole = 0.0
+    for i in range(len(levels)):
+        mass[levels[i]] += information[i]
+        sums[levels[i]] += score[i]
+    seen = 0
+    for k in range(len(mass)):
+        if mass[k] > 0:
+            sums[seen], mass[seen] = sums[k] + mass[k] * effects[k], mass[k]
+            total, whole, seen = total + sums[seen], whole + mass[seen], seen + 1
+    for k in range(seen):
+        centred = sums[k] - mass[k] * (total / whole)
+        mass[k] *= 1 - mass[k] / whole + 1e-12
+        sums[k] = centred * centred / mass[k]
+    precision, gain = best_precision(mass[:seen], sums[:seen], 1e12, 1e12)
+    return precision, gain * (seen - 1) / seen  # centred levels are one fewer than they seem
 
 
 def outlying_levels(feature: Feature, score: Floats, information: Floats, effects: Floats) -> Floats:
