@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 # Loaded on first use: every pipeline stage is a new process, and none of them needs scikit-learn.
 _HOMES = {

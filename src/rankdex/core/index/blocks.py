@@ -64,11 +64,16 @@ class Feature:
 
     @cached_property
     def nearest(self) -> Ints:
-        return (self.positions + 0.5001).astype(np.int64)  # whole numbers may lie midway between two knots
+        return _nearest(self.positions)
 
     @cached_property
     def mass(self) -> Floats:
-        return np.bincount(self.nearest, self.weights, self.axis.cells).astype(np.float64)
+        """A number's `nearest` is seldom asked for again, so this does not keep it."""
+        return np.bincount(_nearest(self.positions), self.weights, self.axis.cells).astype(np.float64)
+
+
+def _nearest(positions: Floats) -> Ints:
+    return (positions + 0.5001).astype(np.int64)  # whole numbers may lie midway between two knots
 
 
 @dataclass(frozen=True, eq=False)
