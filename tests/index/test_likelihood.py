@@ -6,7 +6,7 @@ from scipy.interpolate import CubicSpline
 from scipy.optimize import approx_fprime
 
 from rankdex.core.index.likelihood import Rows, evaluate, maximise
-from rankdex.core.index.noise import OPEN, TAILS, chance_below
+from rankdex.core.index.noise import OPEN, TAILS, chance_below, interval_terms, log_shapes
 from rankdex.core.index.spline import basis_at, spline_at
 
 
@@ -57,3 +57,16 @@ def test_maximum_is_the_published_tobit_fit_of_affairs(public_table):
     assert maximise(basis, rows, 0, theta, np.zeros(6), 1e-10, -np.inf) == pytest.approx(-705.5762, abs=1e-4)
     assert np.exp(theta[6]) == pytest.approx(8.2471, abs=2e-4)
     assert theta[:6] == pytest.approx([-0.1793, 0.5541, -1.6862, 0.3261, -2.2850, 8.1742], abs=2e-4)
+
+
+@pytest.mark.parametrize("tail", TAILS[1:])
+def test_the_product_of_many_far_rows_does_not_overflow(tail):
+    r, weights = np.append(np.full(500, 1e30), [1e100, 1e100, 3.0]), np.append(np.ones(502), 2.5)
+    expected = weights @ (stats.t.logpdf(r, tail) - stats.t.logpdf(0, tail))
+    assert log_shapes(r, weights, tail) == pytest.approx(expected, rel=1e-12)
+
+
+def test_an_interval_too_far_for_its_chance_still_pulls_towards_itself():
+    terms = interval_terms(np.array([50.0, -OPEN]), np.array([OPEN, -50.0]), 0)
+    assert np.isfinite(terms).all()
+    assert terms[:2] == pytest.approx(np.array([[stats.norm.logsf(50)] * 2, [50, -50]]), rel=0.01)

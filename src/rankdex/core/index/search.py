@@ -71,7 +71,7 @@ class Search:
         since_search, best, stalls = 0.0, None, 0
         slight = SLIGHT * self.predictors.count
         for _ in range(rounds):
-            progress("rounds of the search", next(self._rounds))
+            progress("of the search's rounds done", next(self._rounds))
             last, first = state.working, not state.selection
             selection = self.chosen(state, terms, first and terms == "lines")
             if not selection:
