@@ -16,6 +16,7 @@ from rankdex.core.index.codes import far_codes
 from rankdex.core.index.forms import FAN, Limits
 from rankdex.core.index.linearise import linearise
 from rankdex.core.index.predictors import MOST_KNOTS
+from rankdex.core.index.search import Search
 from rankdex.core.index.terms import Axis
 from rankdex.core.index.transformed import Transformed
 from rankdex.core.problem import Problem
@@ -349,3 +350,15 @@ def test_the_spread_is_not_carried_on_to_a_far_cluster():
         1
     ]
     assert curves.ends[1] < 1 < index.max()
+
+
+def test_a_step_that_runs_away_is_not_taken(monkeypatch):
+    x, noise, _ = normal(0, 200)
+    catalogue = fitting.prepare(Problem.of(x, np.exp(x[:, 0] + noise)))[1]
+    search, family = (
+        Search(catalogue, None, np.ones(6, bool), np.zeros(6, bool)),
+        Transformed(catalogue.predictors, Limits()),
+    )
+    state = search.from_nothing(family, "lines")
+    monkeypatch.setattr(search, "chosen", lambda *_: replace(state.selection, weights=1e20 * state.selection.weights))
+    assert search.climb(family, state, "lines") is state

@@ -22,6 +22,7 @@ SETTLED = 0.3  # a step is small when its χ² is under this share of the weight
 NEW_FORM = 0.1  # a step whose χ² is this share of the rows may call for another form of link
 SLACK = 0.1  # for each weight: the evidence is an approximation, and wavers by so much
 SLIGHT = 1e-3  # of the noise: a step so small leaves nothing worth a pass over a long table
+RUNAWAY = 20  # times the index's sd. Where noise all but vanishes, rounding can give such a step; real ones are < 8
 PATIENCE = 1  # rounds without a clear rise
 
 
@@ -77,6 +78,8 @@ class Search:
             if not selection:
                 return state if first else self.empty(family)
             index = selection.index(self.predictors)
+            if not first and not self._mean_and_sd(index)[1] < RUNAWAY:
+                break
             moved, small = _distance(index, last), SETTLED * (1 + selection.freedom) + slight
             search = first or since_search + moved > NEW_FORM * self.predictors.count
             since_search = 0.0 if search else since_search + moved
@@ -93,14 +96,15 @@ class Search:
         return best or state
 
     def linked(self, family: Family, selection: Selection, index: Floats, last: Working, search: bool) -> State:
-        weights = self.predictors.weights
-        mean = float(weights @ index / self.predictors.count)
-        index = index - mean
-        sd = float(np.sqrt(weights @ index**2 / self.predictors.count))
+        weights, (mean, sd) = self.predictors.weights, self._mean_and_sd(index)
         if not sd > 1e-12:
             return self.empty(family)
-        working = family.update(index / sd, mean, sd, selection.freedom, last, search)
+        working = family.update((index - mean) / sd, mean, sd, selection.freedom, last, search)
         return State(selection.standardised(mean, sd), working.with_correlation(self.layout, weights, last.correlation))
+
+    def _mean_and_sd(self, index: Floats) -> tuple[float, float]:
+        mean = float(self.predictors.weights @ index / self.predictors.count)
+        return mean, float(np.sqrt(self.predictors.weights @ (index - mean) ** 2 / self.predictors.count))
 
     def chosen(self, state: State, terms: str, lenient: bool = False) -> Selection:
         """One round's selection, on the scale of the state's index."""

@@ -29,8 +29,8 @@ def far_better_turning(
         weights[lines.selection.lines] = lines.selection.weights[: len(lines.selection.lines)]
         starts.append((weights, BENT))
     weighted = predictors.weights * predictors.response.scores
-    explained = (weighted @ lines.working.index) ** 2 / (weighted @ predictors.response.scores * predictors.count)
-    if explained < ROOM and len(free) and search.costs.most_columns + search.costs.forced > 0:
+    explained, total = (weighted @ lines.working.index) ** 2 / predictors.count, weighted @ predictors.response.scores
+    if explained < ROOM * total and len(free) and search.costs.most_columns + search.costs.forced > 0:
         starts += turning_starts(predictors, free, rising - null)
     # Where the rising fit found a signal, a start whose link rises all the same only finds that signal again.
     fits = [
