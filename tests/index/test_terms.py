@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from rankdex import SparseIndex
+from rankdex.core.dependence.correlation import Layout
 from rankdex.core.index import fit as fitting
 from rankdex.core.index.blocks import PAIR_KNOTS
 from rankdex.core.index.codes import far_codes
-from rankdex.core.index.forms import FAN, Limits
+from rankdex.core.index.forms import BENT, FAN, Limits
 from rankdex.core.index.linearise import linearise
 from rankdex.core.index.predictors import MOST_KNOTS
 from rankdex.core.index.search import Search
@@ -362,3 +363,23 @@ def test_a_step_that_runs_away_is_not_taken(monkeypatch):
     state = search.from_nothing(family, "lines")
     monkeypatch.setattr(search, "chosen", lambda *_: replace(state.selection, weights=1e20 * state.selection.weights))
     assert search.climb(family, state, "lines") is state
+
+
+def test_a_spread_that_collapses_at_one_end_leaves_the_other_rows_a_say():
+    x, noise, _ = normal(0, 200)
+    family = Transformed(fitting.prepare(Problem.of(x, x[:, 0] + noise))[1].predictors, Limits())
+    knots, log_spread = np.array([-1.0, 0.0, 1.0, 1.5]), np.array([0.0, 0.0, 0.0, -20.0])
+    curves = replace(family.line(family.response.normal), spread_knots=knots, log_spread=log_spread)
+    information = family.working(x[:, 0].copy(), curves).information
+    assert information.max() < 1e7 * np.median(information)
+
+
+def test_a_centre_that_has_run_away_past_a_limit_is_fitted_anew():
+    x, noise, _ = normal(0, 500)
+    y, index = np.maximum(x[:, 0] + noise / 3, 0.0), (x[:, 0] - x[:, 0].mean()) / x[:, 0].std()
+    predictors = fitting.prepare(Problem.of(x, y))[1].predictors
+    family, layout = Transformed(predictors, Limits()), Layout.of(None, np.arange(500.0))
+    line = family.line(family.response.scales[1], complexity=BENT)
+    link = replace(line, centre_knots=np.array([-3.0, -2.0, 0.0, 3.0]), centre=np.array([-1e9, -2.0, 0.0, 3.0]))
+    last = replace(family.start(), link=link, correlation=layout.estimate(np.cumsum(noise), np.ones(500)))
+    assert np.ptp(family.update(index, 0.0, 1.0, 1.0, last, search=False).link.centre) < 20

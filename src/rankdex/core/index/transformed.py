@@ -16,6 +16,8 @@ from rankdex.core.problem import Floats
 SEARCH_ROWS, FITTING_ROWS = 1500, 8192  # enough to choose a form, and to fit one
 LEAST_SLOPE = 0.1  # of a rising link's mean slope. Rows where it is flat must still count, or no curve forms there
 FEWEST_FOR_A_SHAPE = 10  # dependent rows that are worth fewer would bend and spread the link to follow their wandering
+MOST_NARROWING = 7.0  # below the median log spread. Rows of far more weight would leave the others to rounding
+WIDEST_CENTRE = 100  # times the response's range: so far out, no row says where the centre lies
 _ENDS = np.array([-1.0, 1.0])
 
 
@@ -60,6 +62,10 @@ class Transformed:
         if not search or forms.count < count:
             forms = self.forms(index, freedom, FITTING_ROWS, last.share)
             curves = forms.fit(curves.scale, curves.complexity, curves)[1]
+        if last.correlation and np.ptp(curves.centre) > WIDEST_CENTRE * np.ptp(curves.scale.values):
+            # The slope that dependent rows hold has run away, and hides where every response is past a limit.
+            straight = curves.complexity._replace(centre=LINE.centre, spread=LINE.spread)
+            curves = forms.fit(curves.scale, straight, self.line(curves.scale), free_slope=True)[1]
         return self.working(index, curves, forms.cost(curves))
 
     def forms(self, index: Floats, freedom: float, size: int, share: float) -> FormSearch:
@@ -69,6 +75,8 @@ class Transformed:
     def working(self, index: Floats, curves: Curves, cost: float = 0.0) -> Working:
         response, weights = self.response, self.predictors.weights
         (centre, slope), (log_spread, widening) = curves.centre_at(index), curves.log_spread_at(index)
+        if len(curves.log_spread) > 1 and np.ptp(log_spread) > MOST_NARROWING:
+            log_spread = np.maximum(log_spread, np.median(log_spread) - MOST_NARROWING)
         terms = np.empty((5, len(index)))
         value = row_terms(curves.scale.rows, curves.tail, centre, log_spread, terms)
         if self.limits.rising:
