@@ -38,9 +38,9 @@ def compile_everything() -> None:
 
     fit_index(bowl)
     mixed = Problem.of(np.column_stack([x, units]), np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2] + x[units, 3] + noise)
-    mixed = replace(mixed, levels=np.array([0, 0, 0, 0, _UNITS]), keep=np.arange(5) == 4)
+    mixed = replace(mixed, levels=np.array([0, 0, 0, 0, _UNITS]))
     fit_index(mixed).predict(mixed.x)
-    fit_index(replace(mixed, units=units, times=times))
+    fit_index(replace(mixed, keep=np.arange(5) == 4, units=units, times=times))
 
 
 if __name__ == "__main__":
