@@ -99,8 +99,7 @@ def normal_equations(predictors: Predictors, selection: Selection, working: Work
         nuisance = matrix[:1, 1:] / (matrix[0, 0] + ridge * (level_means is not None))
     else:
         nuisance = np.linalg.solve(matrix[:first, :first] + ridge * np.eye(first), matrix[:first, first:])
-    before, explained = matrix.diagonal()[first:], np.dot(matrix[first:, :first], nuisance)
-    matrix = np.subtract(matrix[first:, first:], explained, out=explained)
+    before, matrix = matrix.diagonal()[first:], matrix[first:, first:] - matrix[first:, :first] @ nuisance
     spanned = matrix.diagonal()[:-1] < 1e-9 * np.maximum(before[:-1], ridge * (level_means is not None))
     if spanned.any():  # what is left of them is rounding
         matrix[:-1][spanned], matrix[:, :-1][:, spanned] = 0.0, 0.0

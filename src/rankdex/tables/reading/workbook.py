@@ -32,7 +32,8 @@ def open_workbook(path: Path, options: ReadOptions, as_shown: bool) -> Source:
             book = CalamineWorkbook.from_filelike(file)
         sheet = _choose_sheet(book, options.sheet, is_excel := "content.xml" not in members)
         if is_excel:
-            merged, percent = sheet.merged_cell_ranges, excel_percentages(path, sheet.name, wanted)
+            merged = sheet.merged_cell_ranges
+            percent = excel_percentages(path, sheet.name, wanted) if as_shown else set()
         else:
             merged, percent = open_document_marks(path, sheet.name)
         cells = sheet.to_python(skip_empty_area=False, preserve_errors=False, empty_as_none=True)
